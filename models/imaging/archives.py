@@ -1,0 +1,66 @@
+"""Zip archives as people really make them, read without touching the disk."""
+
+import io
+import re
+import unicodedata
+import zipfile
+import zlib
+from pathlib import PureWindowsPath
+from typing import IO
+
+from models.errors import InputError, LimitError
+
+SYSTEM_FILES = {"__macosx", "thumbs.db", "desktop.ini"}
+ENCRYPTED_FLAG = 0x1
+# zipfile inflates these a bounded piece at a time, which it does not do for bzip2 or LZMA.
+BOUNDED_METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
+
+
+def open_zip(source: bytes | IO[bytes]) -> zipfile.ZipFile:
+    try:
+        return zipfile.ZipFile(io.BytesIO(source) if isinstance(source, bytes) else source)
+    except (zipfile.BadZipFile, NotImplementedError, ValueError, OSError) as error:
+        raise InputError(f"The file is not a zip archive, or is truncated or damaged: {error}.") from error
+
+
+def member_files(
+    archive: zipfile.ZipFile, *, max_files: int, max_bytes: int
+) -> list[tuple[str, zipfile.ZipInfo]]:
+    """List the user's own files by path, with `2.png` before `10.png`."""
+    members = []
+    for info in archive.infolist():
+        name = unicodedata.normalize("NFC", info.filename.replace("\\", "/"))
+        parts = [part for part in name.split("/") if part not in ("", ".")]
+        if ".." in parts or PureWindowsPath(name).anchor:
+            raise InputError(f"The archive holds a path that leaves its folder: {name!r}.")
+        if name.endswith("/") or not parts or any(map(_is_system_name, parts)):
+            continue
+        if info.flag_bits & ENCRYPTED_FLAG:
+            raise InputError("The archive is protected by a password. Zip it again without one.")
+        if info.compress_type not in BOUNDED_METHODS:
+            raise InputError(f"{name!r} uses an unusual compression method. Zip it again with Deflate.")
+        members.append(("/".join(parts), info))
+    if len(members) > max_files:
+        raise LimitError(f"The archive holds {len(members):,} files, and the limit is {max_files:,}.")
+    unpacked = sum(info.file_size for _, info in members)
+    if unpacked > max_bytes:
+        raise LimitError(f"The archive is {unpacked:,} bytes unpacked, and the limit is {max_bytes:,}.")
+    return sorted(members, key=lambda member: _natural_order(member[0]))
+
+
+def read_member(archive: zipfile.ZipFile, info: zipfile.ZipInfo) -> bytes:
+    """Unpack one file, never past the size that the archive declared for it."""
+    try:
+        with archive.open(info) as member:
+            return member.read(info.file_size)
+    except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, ValueError, OSError) as error:
+        raise InputError(f"{info.filename!r} is damaged in the archive: {error}.") from error
+
+
+def _is_system_name(part: str) -> bool:
+    return part.startswith(".") or part.lower() in SYSTEM_FILES
+
+
+def _natural_order(name: str) -> list[str | int]:
+    pieces = re.split(r"([0-9]{1,30})", name.casefold())
+    return [int(piece) if index % 2 else piece for index, piece in enumerate(pieces)]

@@ -1,0 +1,46 @@
+"""Find the information bar along the bottom of a micrograph from its pixels."""
+
+import numpy as np
+
+TALLEST_BAR = 0.25  # of the image's height
+SHORTEST_BAR = 8  # rows
+LEVEL_TOLERANCE = 0.02  # of the grey range; allows for JPEG noise
+SAMPLED_COLUMNS = 512
+
+
+def find_info_bar(pixels: np.ndarray, *, expected: bool = False) -> int:
+    """Count the rows from the top of the bar to the bottom of a (y, x) or (y, x, 3) image; 0 if it has none.
+
+    A bar starts with a ruled edge across the whole width, and is lettering on a plain ground. Unless the
+    instrument is known to draw one (`expected`), the picture above must look like a micrograph: a mask has
+    plain rows and sharp marks of its own.
+    """
+    height, width = pixels.shape[:2]
+    if height * TALLEST_BAR < SHORTEST_BAR or width < 64:
+        return 0
+    columns = pixels[:, :: max(1, width // SAMPLED_COLUMNS)]
+    grey = (columns[..., 1] if columns.ndim == 3 else columns).astype(np.float32)
+    span = float(np.ptp(grey))
+    start = int(height * (1 - TALLEST_BAR)) - 4
+    lower = grey[start:]
+    tolerance = LEVEL_TOLERANCE * span
+    is_ruled = (np.abs(lower - np.median(lower, axis=1, keepdims=True)) <= 2 * tolerance).mean(axis=1) >= 0.9
+    for row in np.flatnonzero(is_ruled[4 : 1 - SHORTEST_BAR]) + 4:
+        is_edge = (np.abs(lower[row] - lower[row - 2]) > 2 * tolerance).mean() > 0.6
+        if is_edge and _is_lettered_panel(lower[row:], span):
+            return height - start - int(row) if expected or _is_continuous_tone(grey[: start + row]) else 0
+    return 0
+
+
+def _is_lettered_panel(band: np.ndarray, span: float) -> bool:
+    distance = np.abs(band - np.median(band))
+    ground = (distance <= 2 * LEVEL_TOLERANCE * span).mean()
+    ink = (distance[3:-3] > 0.3 * span).mean()
+    return bool(ground > 0.5 and 0.003 < ink < 0.35)
+
+
+def _is_continuous_tone(picture: np.ndarray) -> bool:
+    """False for a mask, also one saved as JPEG: nearly all its pixels lie at a few separate levels."""
+    counts = np.histogram(picture[:: max(1, len(picture) // 256)], bins=33)[0]
+    occupied = np.flatnonzero(counts > 0.01 * counts.sum())
+    return bool(np.count_nonzero(counts) > 8 and np.diff(occupied, prepend=occupied[0]).max() <= 8)

@@ -1,0 +1,101 @@
+"""A file's pixels as a viewer shows them, and the options that choose among them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from models.errors import InputError
+
+LUMA_WEIGHTS = np.array([0.299, 0.587, 0.114], np.float32)  # ITU-R BT.601, as in JPEG and Pillow
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    """What the user says about a file. None leaves the choice to the file."""
+
+    page: int | None = None
+    channel: int | None = None
+    volume: bool | None = None
+    crop: tuple[int, int, int, int] | None = None  # left, top, width, height
+    info_bar_rows: int | None = None
+    pixel_size_m: float | None = None
+    slice_spacing_m: float | None = None
+
+
+AS_SAVED = ReadOptions()
+
+
+@dataclass(frozen=True)
+class Micrograph:
+    """Upright pixels in the file's own dtype, where larger is brighter.
+
+    `pixels` is (y, x) or (z, y, x), with a last axis of red, green and blue if `colour` is set.
+    """
+
+    pixels: np.ndarray
+    format: str
+    colour: bool = False
+    page_count: int = 1
+    page: int | None = 0  # None for a volume
+    channel_count: int = 1
+    channel: int | None = None
+    pixel_size_m: float | None = None
+    pixel_size_source: str | None = None
+    slice_spacing_m: float | None = None
+    info_bar_rows: int | None = None  # None until a tag, the user or the pixels have settled it
+    file_shape: tuple[int, ...] = ()  # before the bar is cut, the crop taken or a JPEG reduced
+    notes: tuple[str, ...] = ()
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self.pixels.shape[:-1] if self.colour else self.pixels.shape
+
+    @property
+    def grey(self) -> np.ndarray:
+        return to_grey(self.pixels) if self.colour else self.pixels
+
+
+def to_grey(rgb: np.ndarray) -> np.ndarray:
+    """The luma of (..., 3) pixels, in their own dtype."""
+    luma = sum(rgb[..., index] * weight for index, weight in enumerate(LUMA_WEIGHTS))
+    return np.asarray(luma if rgb.dtype.kind == "f" else np.rint(luma)).astype(rgb.dtype)
+
+
+def drop_alpha(pixels: np.ndarray) -> tuple[np.ndarray, tuple[str, ...]]:
+    """Reduce (..., 2) to grey or (..., 4) to RGB. Returns the pixels and any notes for the user."""
+    paint, alpha = pixels[..., :-1], pixels[..., -1]
+    notes: tuple[str, ...] = ()
+    if alpha.min() != alpha.max():
+        ink = paint[(0,) * alpha.ndim]
+        if (paint == ink).all():
+            # A mask drawn on a clear layer holds its shapes in the alpha channel alone.
+            shown = alpha if ink.mean() > alpha.max() / 2 else alpha.max() - alpha
+            return shown, ("The image is one colour on a transparent ground, so its opacity was read.",)
+        notes = ("Transparency was ignored.",)
+    return (paint[..., 0] if paint.shape[-1] == 1 else paint), notes
+
+
+def orient(pixels: np.ndarray, orientation: int, *, row_axis: int = 0) -> np.ndarray:
+    """Turn stored pixels upright, given the EXIF or TIFF Orientation tag (1 to 8)."""
+    if orientation in (5, 6, 7, 8):
+        pixels = pixels.swapaxes(row_axis, row_axis + 1)
+    if orientation in (3, 4, 7, 8):
+        pixels = np.flip(pixels, row_axis)
+    if orientation in (2, 3, 6, 7):
+        pixels = np.flip(pixels, row_axis + 1)
+    return pixels
+
+
+def choose(what: str, index: int | None, count: int) -> int:
+    """Check the user's choice of page or channel. The first is the default."""
+    if index is not None and not 0 <= index < count:
+        raise InputError(f"There is no {what} {index}: the file has {count}, numbered from 0.")
+    return index or 0
+
+
+def page_note(page: int, count: int) -> str:
+    return f"The file has {count} pages, and page {page} was used (counting from 0). Set `page` for another."
+
+
+def volume_note(depth: int) -> str:
+    return f"Read as a volume of {depth} slices. Set `page` to take one slice."
