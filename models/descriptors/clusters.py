@@ -1,0 +1,48 @@
+"""Connected clusters. Pixels connect through faces only, as they do in transport."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import ndimage
+
+
+@dataclass(frozen=True)
+class Clusters:
+    """The clusters of all phases."""
+
+    numbers: np.ndarray
+    """int32, of the image's shape: a number that no other cluster has, or 0 where ignored."""
+    count: np.ndarray
+    """(phase,)"""
+    enclosed: np.ndarray
+    """(phase,): clusters that touch no edge of the image."""
+    spans: np.ndarray
+    """(phase, axis): whether one cluster touches both faces across the axis."""
+
+
+def find_clusters(labels: np.ndarray, phase_count: int) -> Clusters:
+    """Label the clusters of every phase, without wrapping around the edges."""
+    numbers = np.zeros(labels.shape, np.int32)
+    count, enclosed = np.zeros((2, phase_count), np.int64)
+    spans = np.zeros((phase_count, labels.ndim), bool)
+    for phase in range(phase_count):
+        mask = labels == phase
+        own, total = ndimage.label(mask)
+        touches = touched_faces(own, total)
+        spans[phase] = touches.all(axis=1).any(axis=1)
+        enclosed[phase] = total - np.count_nonzero(touches.any(axis=(0, 1)))
+        own += count.sum()
+        own *= mask
+        numbers += own
+        count[phase] = total
+    return Clusters(numbers, count, enclosed, spans)
+
+
+def touched_faces(numbers: np.ndarray, total: int) -> np.ndarray:
+    """(axis, first or last face, cluster number): whether the cluster lies on that face."""
+    touches = np.zeros((numbers.ndim, 2, total + 1), bool)
+    for axis in range(numbers.ndim):
+        for face in (0, -1):
+            touches[axis, face, numbers[(slice(None),) * axis + (face,)]] = True
+    touches[..., 0] = False
+    return touches
