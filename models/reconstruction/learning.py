@@ -1,0 +1,101 @@
+"""From references to a generator: which nets to train, on what, and for how long."""
+
+import threading
+from collections import defaultdict
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+
+from models.errors import InputError
+from models.progress import Progress
+from models.reconstruction.examples import Examples
+from models.reconstruction.generator import ANY_PLANE, NORMALS, VOLUME, Generator
+from models.reconstruction.nets import Net
+from models.reconstruction.reference import (
+    SMALLEST_SIDE,
+    Reference,
+    correlation_length,
+    level_count,
+    mirrors,
+    near_symmetries,
+    sections,
+)
+from models.reconstruction.training import fit_net
+from models.reconstruction.windows import Role, roles
+from models.reconstruction.tune import T
+
+_SLICES_PER_AXIS = 32
+
+
+def learn(references: Sequence[Reference], phase_count: int, seed: int, progress: Progress) -> Generator:
+    """Choose the depth from the references, and train every net of every view."""
+    images, slices = defaultdict(list), defaultdict(list)
+    counts = np.zeros(phase_count)
+    for reference in references:
+        labels = reference.blanked(phase_count)
+        counts += [np.count_nonzero(labels == phase) for phase in range(phase_count)]
+        if labels.ndim == 2:
+            view = ANY_PLANE if reference.normal is None else NORMALS[reference.normal]
+            images[view].append(labels)
+            slices[view].append(labels)
+        elif len(labels) < SMALLEST_SIDE:  # too thin to show the third dimension
+            images[NORMALS[0]] += list(labels)
+            slices[NORMALS[0]] += list(labels)
+        else:
+            images[VOLUME].append(labels)
+            images[NORMALS[0]] += sections(labels, 0, _SLICES_PER_AXIS)
+            for axis, view in enumerate(NORMALS):
+                slices[view] += sections(labels, axis, _SLICES_PER_AXIS)
+    _check_content(counts)
+
+    every_slice = [image for group in slices.values() for image in group]
+    length = correlation_length(every_slice[:: max(1, len(every_slice) // 8)], phase_count)
+    levels = T.get('levels') or level_count(length, min(min(image.shape) for image in every_slice))
+    examples = {
+        view: Examples(group, phase_count, mirrors(3) if view == VOLUME else near_symmetries(group, phase_count, length))
+        for view, group in images.items()
+    }
+    nets = _train_all(examples, levels, seed, progress)
+    return Generator(counts / counts.sum(), levels, length, nets, dict(slices))
+
+
+def _check_content(counts: np.ndarray) -> None:
+    if counts.sum() < SMALLEST_SIDE**2:
+        raise InputError(
+            f"Only {counts.sum():.0f} pixels are left outside the ignored regions. "
+            f"The smallest size to learn from is {SMALLEST_SIDE} x {SMALLEST_SIDE}."
+        )
+    if np.count_nonzero(counts) < 2:
+        raise InputError("The reference shows one phase only, so it has no structure to learn.")
+
+
+def _chunks(role: Role, levels: int, ndim: int) -> int:
+    if role.task == "start":
+        chunks = T['start'] if levels <= 2 else T['start2']
+    else:
+        chunks = T[role.task]
+    return chunks * (ndim - 1)
+
+
+def _train_all(examples: dict[str, Examples], levels: int, seed: int, progress: Progress) -> dict[str, dict[Role, Net]]:
+    tasks = [(view, role) for view, source in examples.items() for role in roles(levels, source.ndim)]
+    lengths = [_chunks(role, levels, examples[view].ndim) for view, role in tasks]
+    done, lock = 0, threading.Lock()
+
+    def after_chunk() -> None:
+        nonlocal done
+        with lock:
+            done += 1
+            progress("training", done / sum(lengths))
+
+    def fit(number: int) -> Net:
+        view, role = tasks[number]
+        return fit_net(examples[view], role, lengths[number], np.random.default_rng([seed, number]), after_chunk)
+
+    nets: dict[str, dict[Role, Net]] = defaultdict(dict)
+    # The matrices are too small to share out, so whole nets train side by side.
+    with ThreadPoolExecutor(2) as pool:
+        for (view, role), net in zip(tasks, pool.map(fit, range(len(tasks))), strict=True):
+            nets[view][role] = net
+    return dict(nets)
