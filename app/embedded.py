@@ -1,0 +1,58 @@
+"""The service for the length of one command."""
+
+import secrets
+import socket
+import tempfile
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from urllib.parse import quote
+
+from store.settings import Settings
+from workers.logs import configure_logs
+from workers.supervisor import Supervisor
+
+
+@contextmanager
+def service(needs: Sequence[str] = (), data_dir: Path | None = None) -> Iterator[str]:
+    """Yield the URL of an API with one worker, which meanwhile warms up for the job kinds in `needs`.
+
+    The data folder is that of `mesoforge serve`, so ids outlive the command. The queue is private:
+    this worker takes nobody else's jobs, and the command's jobs are cancelled when it ends.
+    """
+    given = Settings(data_dir=data_dir) if data_dir else Settings()
+    with tempfile.TemporaryDirectory(prefix="mesoforge-") as folder:
+        private = {
+            "broker_url": "sqla+sqlite:///" + quote(f"{folder}/broker.sqlite"),
+            "private_queue": f"private.{secrets.token_hex(6)}",
+            "warm_up": tuple(needs),
+            "stop_grace_seconds": 0,
+            "outage_patience_seconds": 30,
+            "log_level": given.log_level if "log_level" in given.model_fields_set else "error",
+            "log_format": "text",
+        }
+        settings = given.model_copy(update=private)
+        configure_logs(settings)
+        with Supervisor(settings, {"long": 1}), _api(settings) as url:
+            yield url
+
+
+@contextmanager
+def _api(settings: Settings) -> Iterator[str]:
+    # Imported only now, while the worker is already loading TensorFlow.
+    from app.server import Server
+    from app.service import Service
+
+    server = Server(Service(settings))
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        url = f"http://127.0.0.1:{listener.getsockname()[1]}"
+        thread = threading.Thread(target=server.run, args=[[listener]], daemon=True)
+        thread.start()
+        try:
+            yield url
+        finally:
+            server.service.store.jobs.cancel_queues(settings.queues.values())
+            server.should_exit = True
+            thread.join()
+            server.service.store.close()

@@ -1,0 +1,13 @@
+"""One module per resource, each with a `router`."""
+
+ROUTERS: list[str] = [
+    "images",
+    "jobs",
+    "account",
+    "health",
+]
+
+ARCHIVE_PATHS: set[str] = {
+    # Uploads here may be as large as max_archive_bytes.
+    "/v1/datasets",
+}

@@ -1,0 +1,129 @@
+"""What a route may do, always as the caller: no route can reach another owner's data."""
+
+import hashlib
+import json
+import logging
+import re
+import secrets
+from collections.abc import Mapping, Sequence
+from pathlib import PurePosixPath
+from typing import Annotated, Any, Literal
+from urllib.parse import quote
+
+from fastapi import Depends, Request, Response
+from fastapi.concurrency import run_in_threadpool
+from fastapi.responses import StreamingResponse
+from pydantic import BaseModel
+
+from app.documents import Job, media_type
+from app.errors import Problem
+from app.service import Service
+from app.webhooks import check_url
+from store.files import Content, StoredFile
+from store.jobs import JobRequest
+from store.resources import UPLOAD, Resource
+from store.tables import FINISHED
+
+log = logging.getLogger(__name__)
+
+IDEMPOTENCY_KEY_PATTERN = "^[ -~]{1,255}$"
+
+
+def attachment(name: str) -> dict[str, str]:
+    """Headers under which a browser saves a file and never runs it as a page of ours."""
+    return {
+        "Content-Disposition": f'attachment; filename="{quote(PurePosixPath(name).name)}"',
+        "Content-Security-Policy": "sandbox",
+    }
+
+
+class Workspace:
+    def __init__(self, request: Request, response: Response) -> None:
+        self._request, self._response = request, response
+        self.service: Service = request.app.state.service
+        self.store, self.settings = self.service.store, self.service.store.settings
+        self.owner: str = request.state.owner
+
+    def resource(self, kind: str, resource_id: str) -> Resource:
+        return self.store.resources.get(self.owner, kind, resource_id)
+
+    def create_resource(self, kind: str, meta: Mapping[str, Any], files: Mapping[str, Content]) -> Resource:
+        resource = self.store.resources.create(self.owner, kind, meta, files)
+        self._response.headers["Location"] = f"/v1/{kind}s/{resource.id}"
+        return resource
+
+    def read(self, resource: Resource, name: str) -> bytes:
+        return self.store.files.read(resource.files[name])
+
+    def download(self, resource: Resource, name: str) -> Response:
+        return self.send_file(resource.files[name], name)
+
+    def send_file(self, file: StoredFile, name: str) -> Response:
+        headers = {**attachment(name), "Content-Length": str(file.size), "ETag": f'"{file.sha256}"'}
+        return StreamingResponse(self.store.files.stream(file), headers=headers, media_type=media_type(name))
+
+    def submit(
+        self,
+        kind: str,
+        options: BaseModel,
+        *,
+        uses: Sequence[Resource] = (),
+        files: Mapping[str, Content] | None = None,
+        queue: Literal["long", "short"] = "long",
+    ) -> Job:
+        """Queue a job. `uses` outlive a delete until it ends, and `files` last just that long."""
+        values = options.model_dump(mode="json")
+        if url := values.get("webhook_url"):
+            check_url(url, self.settings)
+        key = self._idempotency_key()
+        uploads = [self.store.resources.stage(self.owner, UPLOAD, {}, files)] if files else []
+        fingerprint = _fingerprint(kind, values, uploads) if key else None
+        if "seed" in values and values["seed"] is None:
+            values["seed"] = secrets.randbits(31)
+        request = JobRequest(
+            owner=self.owner,
+            kind=kind,
+            queue=self.settings.queues[queue],
+            options=values,
+            uses=[*uses, *uploads],
+            idempotency_key=key,
+            fingerprint=fingerprint,
+            request_id=self._request.state.request_id,
+        )
+        is_new = False
+        try:
+            row, is_new = self.store.jobs.submit(request)
+        finally:
+            if uploads and not is_new:
+                self.store.resources.discard(uploads[0].id)
+        if is_new:
+            self.service.broker.send(request.queue, [row.id])
+            log.info("Job accepted", extra={"fields": {"job_id": row.id, "kind": kind}})
+        self._response.headers["Location"] = f"/v1/jobs/{row.id}"
+        return Job.from_row(row)
+
+    async def wait(self, job_id: str, seconds: float) -> Job:
+        """The job once it is finished, or as it stands after `seconds`."""
+        row = await run_in_threadpool(self.store.jobs.get, self.owner, job_id)
+        if seconds > 0 and row.state not in FINISHED:
+            await self.service.watcher.wait(job_id, seconds)
+            row = await run_in_threadpool(self.store.jobs.get, self.owner, job_id)
+        return Job.from_row(row)
+
+    def _idempotency_key(self) -> str | None:
+        key = self._request.headers.get("idempotency-key")
+        if key is not None and not re.fullmatch(IDEMPOTENCY_KEY_PATTERN, key):
+            raise Problem(422, "Idempotency-Key must be 1 to 255 printable ASCII characters.")
+        return key
+
+
+def _fingerprint(kind: str, options: Mapping[str, Any], uploads: Sequence[Resource]) -> str:
+    files = [(name, file.sha256) for upload in uploads for name, file in upload.files.items()]
+    return hashlib.sha256(json.dumps([kind, options, files], sort_keys=True).encode()).hexdigest()
+
+
+async def _workspace(request: Request, response: Response) -> Workspace:
+    return Workspace(request, response)  # async, which spares every request a trip to the thread pool
+
+
+CurrentWorkspace = Annotated[Workspace, Depends(_workspace)]

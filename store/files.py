@@ -1,0 +1,102 @@
+"""Files in a folder or in S3. A file appears whole or not at all, and is never changed."""
+
+import hashlib
+import io
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import timedelta
+from pathlib import Path
+from typing import IO, Any
+
+from obstore.store import LocalStore, from_url
+
+from store.settings import Settings
+
+Content = bytes | Path | IO[bytes]
+_CHUNK = 2**20
+
+
+@dataclass(frozen=True)
+class StoredFile:
+    key: str
+    size: int
+    sha256: str
+
+
+def stored_files(column: Mapping[str, Any] | None) -> dict[str, StoredFile]:
+    """Read a JSON column of files by name."""
+    return {name: StoredFile(**file) for name, file in (column or {}).items()}
+
+
+def measure(content: Content) -> tuple[int, str]:
+    """The size and the SHA-256 of all of `content`. An open file is left at its start."""
+    if isinstance(content, Path):
+        with content.open("rb") as file:
+            return measure(file)
+    source: Any = io.BytesIO(content) if isinstance(content, bytes) else content
+    size = source.seek(0, io.SEEK_END)
+    source.seek(0)
+    digest = hashlib.file_digest(source, "sha256").hexdigest()
+    source.seek(0)
+    return size, digest
+
+
+class Files:
+    def __init__(self, settings: Settings) -> None:
+        self._store: Any
+        if settings.storage_url is None:
+            self._store = LocalStore(settings.data_dir / "files", mkdir=True)
+        elif settings.storage_url.startswith("file:"):
+            self._store = from_url(settings.storage_url, mkdir=True)
+        else:
+            # Fail soon: the API answers 503 and workers do their own waiting.
+            self._store = from_url(
+                settings.storage_url,
+                client_options={"timeout": timedelta(hours=1), "read_timeout": timedelta(seconds=30)},
+                retry_config={"max_retries": 3, "retry_timeout": timedelta(seconds=10)},
+            )
+        self.folder: Path | None = self._store.prefix if isinstance(self._store, LocalStore) else None
+
+    def write(self, key: str, content: Content) -> StoredFile:
+        file = StoredFile(key, *measure(content))
+        self.put(file, content)
+        return file
+
+    def put(self, file: StoredFile, content: Content) -> None:
+        """Write content that has been measured."""
+        if not isinstance(content, bytes | Path):
+            content.seek(0)
+        self._store.put(file.key, content, max_concurrency=2)
+
+    def read(self, file: StoredFile) -> bytes:
+        return bytes(self._store.get(file.key).bytes())
+
+    def stream(self, file: StoredFile) -> Iterator[bytes]:
+        """Open the file at once, so that an outage shows before any byte is sent."""
+        return map(bytes, self._store.get(file.key).stream(min_chunk_size=_CHUNK))
+
+    def save(self, file: StoredFile, path: Path) -> Path:
+        with path.open("wb") as target:
+            target.writelines(self.stream(file))
+        return path
+
+    def remove(self, prefix: str, *, keep: Iterable[StoredFile] = ()) -> None:
+        """Delete everything under `prefix` but the files to keep."""
+        kept = {file.key for file in keep}
+        if self.folder is None:
+            doomed = [item["path"] for page in self._store.list(prefix) for item in page]
+            self._store.delete([key for key in doomed if key not in kept])
+            return
+        # obstore neither lists nor deletes the staging file that a killed writer leaves behind.
+        root = self.folder / prefix
+        for path in [*sorted(root.rglob("*"), reverse=True), root]:
+            if path.is_dir():
+                with suppress(OSError):  # not empty
+                    path.rmdir()
+            elif path.relative_to(self.folder).as_posix() not in kept:
+                path.unlink(missing_ok=True)
+
+    def check(self) -> None:
+        """Raise if the store cannot be reached."""
+        self._store.list_with_delimiter("none")

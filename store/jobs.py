@@ -1,0 +1,217 @@
+"""Jobs as their owners see them: submit, read, list, cancel and delete.
+
+Transactions lock a job before its parts, then resources, then the owner, so they cannot deadlock.
+"""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from sqlalchemy import Connection, bindparam, delete, insert, select, update
+from sqlalchemy.exc import IntegrityError
+
+from store.accounts import charge, check_storage, count_unfinished
+from store.database import Database
+from store.errors import ConflictError, KeyReusedError, QueueFullError, left_to_sweep
+from store.files import Files, stored_files
+from store.resources import UPLOAD, Resource, missing
+from store.settings import Settings
+from store.tables import FINISHED, Now, cleanups, deliveries, is_id, jobs, new_id, resources, uses
+
+FIRST_RESEND_SECONDS = 30
+WAITING = "waiting for a worker"
+
+_PUBLIC = jobs.c[
+    "id", "kind", "state", "stage", "progress", "options", "result", "error", "artifacts", "attempts",
+    "created_at", "started_at", "finished_at",
+]  # fmt: skip
+_GET = select(*_PUBLIC).where(jobs.c.id == bindparam("id"), jobs.c.owner == bindparam("owner"))
+
+
+@dataclass(frozen=True)
+class JobRequest:
+    owner: str
+    kind: str
+    queue: str
+    options: dict[str, Any]
+    uses: Sequence[Resource] = ()
+    idempotency_key: str | None = None
+    fingerprint: str | None = None
+    request_id: str | None = None
+
+
+def ready_to_claim() -> dict[str, Any]:
+    """The columns of a step whose message is about to be sent."""
+    due_at = Now() + FIRST_RESEND_SECONDS
+    return {"turn": "ready", "claim": None, "worker_id": None, "sent_at": Now(), "due_at": due_at, "sends": 1}
+
+
+def lock(connection: Connection, job_id: str) -> Any:
+    return connection.execute(select(jobs).where(jobs.c.id == job_id).with_for_update()).first()
+
+
+def conclude(connection: Connection, job: Any, state: str, **outcome: Any) -> None:
+    """End an unfinished job, whose row is locked. Every ending passes through here, once."""
+    ending = {"state": state, "stage": state, "turn": None, "claim": None, "due_at": None, "carried": None}
+    change = update(jobs).where(jobs.c.id == job.id).values(**ending, **outcome, finished_at=Now())
+    finished_at = connection.execute(change.returning(jobs.c.finished_at)).scalar_one()
+    connection.execute(delete(jobs).where(jobs.c.parent_id == job.id))
+    connection.execute(delete(uses).where(uses.c.job_id == job.id))
+    schedule_cleanup(connection, job.id, 0)
+    if state != "succeeded":  # a worker may be writing a file until it notices
+        schedule_cleanup(connection, job.id, 120)
+    if url := job.options.get("webhook_url"):
+        event = {"id": job.id, "kind": job.kind, "state": state, "finished_at": finished_at}
+        values = {"id": new_id("event"), "owner": job.owner, "url": url, "event": event}
+        connection.execute(insert(deliveries).values(**values, attempts=0, due_at=Now()))
+
+
+def schedule_cleanup(connection: Connection, job_id: str, delay: float) -> None:
+    connection.execute(insert(cleanups).values(id=new_id("cleanup"), job_id=job_id, due_at=Now() + delay))
+
+
+class Jobs:
+    def __init__(self, settings: Settings, database: Database, files: Files) -> None:
+        self._settings, self._database, self._files = settings, database, files
+
+    def submit(self, request: JobRequest) -> tuple[Any, bool]:
+        """Return the job and whether it is new, rather than an earlier one with this idempotency key."""
+        if earlier := self._earlier(request):
+            return earlier, False
+        try:
+            with self._database.write() as connection:
+                return self._insert(connection, request), True
+        except (IntegrityError, QueueFullError):
+            if earlier := self._earlier(request):  # its twin got in first
+                return earlier, False
+            raise
+
+    def _insert(self, connection: Connection, request: JobRequest) -> Any:
+        job_id = new_id("job")
+        for resource in {resource.id: resource for resource in request.uses}.values():
+            _use(connection, job_id, resource)
+        check_storage(charge(connection, request.owner, 0), self._settings.max_stored_bytes)
+        if count_unfinished(connection, request.owner) >= self._settings.max_queued_jobs:
+            raise QueueFullError(
+                f"You have {self._settings.max_queued_jobs} unfinished jobs, which is the limit. "
+                "Wait for one to finish, or cancel one."
+            )
+        new = insert(jobs).values(
+            id=job_id,
+            owner=request.owner,
+            kind=request.kind,
+            queue=request.queue,
+            options=request.options,
+            idempotency_key=request.idempotency_key,
+            fingerprint=request.fingerprint,
+            request_id=request.request_id,
+            carried={"uses": [resource.id for resource in request.uses]},
+            state="queued",
+            stage=WAITING,
+            step="run",
+            progress=0,
+            size=0,
+            attempts=0,
+            created_at=Now(),
+            **ready_to_claim(),
+        )
+        return connection.execute(new.returning(*_PUBLIC)).one()
+
+    def _earlier(self, request: JobRequest) -> Any:
+        if request.idempotency_key is None:
+            return None
+        same_key = (jobs.c.owner == request.owner) & (jobs.c.idempotency_key == request.idempotency_key)
+        row = self._database.first(select(*_PUBLIC, jobs.c.fingerprint).where(same_key))
+        if row is not None and row.fingerprint != request.fingerprint:
+            raise KeyReusedError(
+                f"This Idempotency-Key was first sent with a different request, which made {row.id}. "
+                "Use a new key for each new request."
+            )
+        return row
+
+    def get(self, owner: str, job_id: str) -> Any:
+        row = self._database.first(_GET, {"id": job_id, "owner": owner}) if is_id(job_id) else None
+        if row is None:
+            raise missing("job", job_id)
+        return row
+
+    def page(
+        self,
+        owner: str,
+        *,
+        limit: int,
+        before: str | None = None,
+        state: str | None = None,
+        kind: str | None = None,
+    ) -> Sequence[Any]:
+        newest = select(*_PUBLIC).where(jobs.c.owner == owner).order_by(jobs.c.id.desc()).limit(limit)
+        if before is not None:
+            newest = newest.where(jobs.c.id < before)
+        if state is not None:
+            newest = newest.where(jobs.c.state == state)
+        if kind is not None:
+            newest = newest.where(jobs.c.kind == kind)
+        return self._database.all(newest)
+
+    def unfinished_among(self, job_ids: Collection[str]) -> set[str]:
+        unfinished = select(jobs.c.id).where(jobs.c.id.in_(job_ids), jobs.c.state.not_in(FINISHED))
+        return {row.id for row in self._database.all(unfinished)}
+
+    def cancel(self, owner: str, job_id: str) -> Any:
+        """The job is cancelled at once; its worker stops at the next progress report."""
+        self.get(owner, job_id)
+        with self._database.write() as connection:
+            job = lock(connection, job_id)
+            if job is not None and job.state not in FINISHED:
+                conclude(connection, job, "cancelled")
+        return self.get(owner, job_id)
+
+    def cancel_queues(self, queues: Collection[str]) -> None:
+        """Cancel the jobs of an embedded service that has gone."""
+        stranded = jobs.c.turn.in_(("ready", "claimed", "waiting")) & jobs.c.queue.in_(queues)
+        for job in self._database.all(select(jobs.c.owner, jobs.c.id).where(stranded, jobs.c.step != "part")):
+            self.cancel(job.owner, job.id)
+
+    def delete(self, owner: str, job_id: str) -> None:
+        if (state := self.get(owner, job_id).state) not in FINISHED:
+            raise ConflictError(f"The job is {state}. Cancel it before you delete it.")
+        self._delete(job_id)
+
+    def _delete(self, job_id: str) -> None:
+        with self._database.write() as connection:
+            gone = delete(jobs).where(jobs.c.id == job_id).returning(jobs.c.owner, jobs.c.size)
+            for job in connection.execute(gone).all():
+                charge(connection, job.owner, -job.size)
+                schedule_cleanup(connection, job_id, 0)
+        with left_to_sweep(job_id):
+            self._files.remove(f"jobs/{job_id}")
+
+    def expire(self, seconds: float) -> None:
+        """Delete jobs that finished more than `seconds` ago."""
+        old = select(jobs.c.id).where(jobs.c.finished_at < Now() - seconds).limit(200)
+        for job in self._database.all(old):
+            self._delete(job.id)
+
+    def remove_stray_files(self) -> None:
+        """Remove what lost attempts, steps between workers and deleted jobs left behind."""
+        due = (
+            select(cleanups.c.id, cleanups.c.job_id, jobs.c.artifacts)
+            .outerjoin(jobs, jobs.c.id == cleanups.c.job_id)
+            .where(cleanups.c.due_at <= Now())
+        )
+        rows = self._database.all(due.limit(200))
+        for row in rows:
+            self._files.remove(f"jobs/{row.job_id}", keep=stored_files(row.artifacts).values())
+        if rows:
+            self._database.all(delete(cleanups).where(cleanups.c.id.in_([row.id for row in rows])))
+
+
+def _use(connection: Connection, job_id: str, resource: Resource) -> None:
+    this = resources.c.id == resource.id
+    if resource.kind == UPLOAD:  # deleted from the start, so it lasts just as long as this use
+        connection.execute(update(resources).where(this).values(state="deleted"))
+    else:
+        still_there = select(resources.c.id).where(this, resources.c.state == "ready")
+        if connection.execute(still_there.with_for_update(read=True)).first() is None:
+            raise missing(resource.kind, resource.id)
+    connection.execute(insert(uses).values(job_id=job_id, resource_id=resource.id))

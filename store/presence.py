@@ -1,0 +1,34 @@
+"""Which workers are alive."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from sqlalchemy import delete, insert, select
+
+from store.database import Database
+from store.tables import Now, workers
+
+ANNOUNCE_SECONDS = 5
+_ALIVE = workers.c.seen_at > Now() - 3 * ANNOUNCE_SECONDS
+
+
+class Presence:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def announce(self, worker_id: str, queue: str, state: str, warnings: Sequence[str]) -> None:
+        values = {"id": worker_id, "queue": queue, "state": state, "warnings": warnings, "seen_at": Now()}
+        with self._database.write() as connection:
+            connection.execute(delete(workers).where(workers.c.id == worker_id))
+            connection.execute(insert(workers).values(values))
+
+    def leave(self, worker_id: str) -> None:
+        self._database.all(delete(workers).where(workers.c.id == worker_id))
+
+    def alive(self) -> Sequence[Any]:
+        return self._database.all(select(workers).where(_ALIVE).order_by(workers.c.id))
+
+    def forget_silent(self, seconds: float) -> set[Any]:
+        """Drop workers not heard of for `seconds`, and return their queues."""
+        silent = delete(workers).where(workers.c.seen_at < Now() - seconds).returning(workers.c.queue)
+        return {row.queue for row in self._database.all(silent)}

@@ -1,0 +1,43 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+from tests.support.service import running_service
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _own_data_dir(tmp_path_factory):
+    """Keep the embedded service away from the developer's own data."""
+    with pytest.MonkeyPatch.context() as patch:
+        for name in [name for name in os.environ if name.startswith("MESOFORGE_") and "_TEST_" not in name]:
+            patch.delenv(name)
+        patch.setenv("MESOFORGE_DATA_DIR", str(tmp_path_factory.mktemp("embedded")))
+        yield
+
+
+@pytest.fixture(scope="session")
+def service(tmp_path_factory):
+    """One real `mesoforge serve` on SQLite and a folder, shared by all tests that leave it as it is."""
+    lazy = os.environ.get("MESOFORGE_TEST_WARM_UP") == "none"
+    options = {"workers": 1, "warm_up": ()} if lazy else {}
+    with running_service(tmp_path_factory.mktemp("service") / "data", **options) as running:
+        yield running
+
+
+@pytest.fixture(scope="session")
+def http(service):
+    with service.client() as client:
+        yield client
+
+
+@pytest.fixture(scope="session")
+def shared():
+    folder = Path(__file__).resolve().parents[2] / "shared"
+    if not (folder / "data").is_dir():
+        pytest.skip("needs the real micrographs in ../shared, which are not part of the repository")
+    return folder

@@ -1,0 +1,46 @@
+from typing import Literal
+
+from fastapi import APIRouter, UploadFile
+from pydantic import BaseModel
+
+from app.documents import Job
+from app.routes.resources import add_resource_routes
+from app.workspace import CurrentWorkspace
+from workers.schemas.base import JobOptions
+
+router = APIRouter()
+
+
+class ProbeOptions(JobOptions):
+    seed: int | None = None
+    queue: Literal["long", "short"] = "long"
+    gate: str | None = None  # waits until this file exists
+    deaf: bool = False  # reports no progress while it waits
+    parts: int | None = None
+    size: int = 100
+    note_id: str | None = None
+    make_note: bool = False
+    ending: Literal["well", "bad input", "bug", "death"] = "well"
+
+
+class Note(BaseModel):
+    id: str
+
+
+@router.post("/v1/probes", status_code=202)
+def probe(options: ProbeOptions, space: CurrentWorkspace) -> Job:
+    uses = [space.resource("note", options.note_id)] if options.note_id else []
+    return space.submit("probe", options, uses=uses, queue=options.queue)
+
+
+@router.post("/v1/probes/with-file", status_code=202)
+def probe_with_file(file: UploadFile, space: CurrentWorkspace) -> Job:
+    return space.submit("probe", ProbeOptions(note_id="upload"), files={"text": file.file})
+
+
+@router.post("/v1/notes", status_code=201)
+def create_note(file: UploadFile, space: CurrentWorkspace) -> Note:
+    return Note(id=space.create_resource("note", {}, {"text": file.file}).id)
+
+
+add_resource_routes(router, "/v1/notes", "note", Note)

@@ -1,0 +1,82 @@
+"""One worker process: a Celery worker with the solo pool, started and watched by the supervisor.
+
+Nothing forks, so TensorFlow is safe, and a job that kills its process harms no other job.
+"""
+
+import importlib
+import logging
+import os
+import shutil
+import signal
+import sys
+import threading
+from pathlib import Path
+
+from store.settings import Settings
+from store.store import Store
+from workers.broker import TASK_NAME, Broker
+from workers.heartbeat import Heartbeat
+from workers.logs import configure_logs, log_context
+from workers.patience import patiently
+from workers.runner import Runner
+from workers.tasks import WARM_UPS
+
+log = logging.getLogger("workers.process")
+
+
+def warm_up(settings: Settings, queue: str) -> list[str]:
+    """Load what this queue's jobs need, and return what could not be loaded."""
+    warnings = []
+    for kind, its_queue in WARM_UPS.items():
+        if settings.queues[its_queue] == settings.queues[queue] and {"all", kind} & set(settings.warm_up):
+            try:
+                importlib.import_module(f"workers.tasks.{kind}").warm_up()
+            except Exception as error:  # without a network, say, every other job kind still works
+                log.warning("Warming up for %s jobs failed: %s", kind, error)
+                warnings.append(f"Warming up for {kind} jobs failed.")  # no detail: /readyz needs no key
+    return warnings
+
+
+def _stop_with_supervisor(stopping: threading.Event) -> None:
+    """The supervisor holds the other end of standard input, which closes however it ends."""
+    os.read(0, 1)
+    stopping.set()
+
+
+def main(queue: str, worker_id: str, scratch: Path) -> None:
+    settings = Settings()
+    configure_logs(settings)
+    store = patiently(lambda: Store(settings), settings.outage_patience_seconds)
+    scratch.mkdir(parents=True, exist_ok=True)
+    runner = Runner(store, Broker(settings), worker_id, settings.queues[queue], scratch)
+    heartbeat = Heartbeat(runner, before_exit=lambda: shutil.rmtree(scratch, ignore_errors=True))
+    heartbeat.start()
+    signal.signal(signal.SIGTERM, lambda *_: runner.stopping.set())
+    threading.Thread(target=_stop_with_supervisor, args=[runner.stopping], daemon=True).start()
+
+    celery = runner.broker.celery
+    celery.set_default()
+
+    @celery.task(name=TASK_NAME)
+    def step(step_id: str) -> None:
+        runner.work(step_id)
+
+    worker = celery.WorkController(
+        hostname=worker_id,
+        queues=[runner.queue],
+        pool_cls="solo",
+        concurrency=1,
+        without_heartbeat=True,
+        without_mingle=True,
+        without_gossip=True,
+    )
+    with log_context(worker_id=worker_id):
+        heartbeat.declare_ready(warm_up(settings, queue))
+        log.info("Worker ready", extra={"fields": {"queue": queue, "pid": os.getpid()}})
+        runner.work(None)
+        worker.start()
+    sys.exit(worker.exitcode)
+
+
+if __name__ == "__main__":
+    main(sys.argv[1], sys.argv[2], Path(sys.argv[3]))

@@ -1,0 +1,104 @@
+"""Keeps worker processes running, and gives a dead one's job back without waiting for its lease."""
+
+import logging
+import os
+import secrets
+import shutil
+import signal
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Mapping
+from contextlib import closing, suppress
+from typing import Self
+
+from store.settings import Settings
+
+log = logging.getLogger(__name__)
+
+# TensorFlow's C++ side writes to standard error on its own, in no format that a collector reads.
+_QUIET_LIBRARIES = {"TF_CPP_MIN_LOG_LEVEL": "3", "GLOG_minloglevel": "3", "HF_HUB_DISABLE_PROGRESS_BARS": "1"}
+_LONGEST_PAUSE_SECONDS = 10
+
+
+def describe_exit(code: int) -> str:
+    if code == -signal.SIGKILL:
+        return "was killed by SIGKILL, which most often means that it ran out of memory"
+    return f"was killed by {signal.Signals(-code).name}" if code < 0 else f"exited with status {code}"
+
+
+class Supervisor:
+    """A context manager that runs `counts[queue]` workers for each queue."""
+
+    def __init__(self, settings: Settings, counts: Mapping[str, int]) -> None:
+        self._settings = settings
+        self._stopping = threading.Event()
+        self._lock = threading.Lock()
+        self._processes: set[subprocess.Popen[bytes]] = set()
+        self._threads = [
+            threading.Thread(target=self._keep_running, args=[queue], daemon=True)
+            for queue, count in counts.items()
+            for _ in range(count)
+        ]
+
+    def __enter__(self) -> Self:
+        for thread in self._threads:
+            thread.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        with self._lock:
+            self._stopping.set()
+            processes = list(self._processes)
+        for process in processes:
+            process.terminate()
+        deadline = time.monotonic() + self._settings.stop_grace_seconds + 3
+        for process in processes:
+            with suppress(subprocess.TimeoutExpired):
+                process.wait(max(0, deadline - time.monotonic()))
+            process.kill()
+        for thread in self._threads:
+            thread.join()
+
+    def _keep_running(self, queue: str) -> None:
+        pause = 0.0
+        while not self._stopping.wait(pause):
+            code = self._run_worker(queue)
+            # A worker that cannot start exits by itself; one that a job killed is replaced at once.
+            pause = min(2 * pause + 0.5, _LONGEST_PAUSE_SECONDS) if code > 0 else 0
+
+    def _run_worker(self, queue: str) -> int:
+        worker_id = f"worker_{secrets.token_hex(6)}"
+        scratch = self._settings.data_dir / "scratch" / worker_id
+        with self._lock:
+            if self._stopping.is_set():
+                return 0
+            process = subprocess.Popen(
+                # -P: a user's app.py or models/ in the working folder must not shadow ours.
+                [sys.executable, "-P", "-m", "workers.process", queue, worker_id, str(scratch)],
+                env={**_QUIET_LIBRARIES, **os.environ, **self._settings.environment()},
+                stdin=subprocess.PIPE,
+                stdout=sys.__stderr__,
+                process_group=0,  # Ctrl-C reaches only the supervisor, which stops them in good order
+            )
+            self._processes.add(process)
+        with process:
+            code = process.wait()
+        with self._lock:
+            self._processes.remove(process)
+        shutil.rmtree(scratch, ignore_errors=True)
+        if code != 0:
+            self._recover(worker_id, describe_exit(code))
+        return code
+
+    def _recover(self, worker_id: str, cause: str) -> None:
+        # Imported late, so that workers start loading before this process loads anything slow.
+        from store.errors import StoreError, left_to_sweep
+        from store.store import Store
+
+        if not self._stopping.is_set():
+            log.warning("A worker %s", cause, extra={"fields": {"worker_id": worker_id}})
+        with suppress(StoreError, OSError), left_to_sweep(worker_id), closing(Store(self._settings)) as store:
+            store.presence.leave(worker_id)
+            store.claims.recover_worker(worker_id, cause)
