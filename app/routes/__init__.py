@@ -2,6 +2,9 @@
 
 ROUTERS: list[str] = [
     "images",
+    "reconstructions",
+    "descriptions",
+    "exports",
     "jobs",
     "account",
     "health",

@@ -22,16 +22,16 @@ class Clusters:
 
 def find_clusters(labels: np.ndarray, phase_count: int) -> Clusters:
     """Label the clusters of every phase, without wrapping around the edges."""
-    numbers = np.zeros(labels.shape, np.int32)
+    numbers, own = np.zeros(labels.shape, np.int32), np.empty(labels.shape, np.int32)
     count, enclosed = np.zeros((2, phase_count), np.int64)
     spans = np.zeros((phase_count, labels.ndim), bool)
     for phase in range(phase_count):
         mask = labels == phase
-        own, total = ndimage.label(mask)
+        total = ndimage.label(mask, output=own)
         touches = touched_faces(own, total)
         spans[phase] = touches.all(axis=1).any(axis=1)
         enclosed[phase] = total - np.count_nonzero(touches.any(axis=(0, 1)))
-        own += count.sum()
+        own += int(count.sum())
         own *= mask
         numbers += own
         count[phase] = total

@@ -9,9 +9,9 @@ from collections.abc import Sequence
 import numba
 import numpy as np
 
-from models.descriptors import IGNORED
 from models.descriptors.counts import mean_chord
 from models.descriptors.windows import spread
+from models.labels import IGNORED
 
 PATCHES = 64
 LATTICE = 5

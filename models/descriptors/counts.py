@@ -11,11 +11,11 @@ from itertools import product
 
 import numpy as np
 
-from models.descriptors import IGNORED
 from models.descriptors.clusters import find_clusters
 from models.descriptors.lines import count_lines, directions
 from models.descriptors.pores import count_pore_sizes
 from models.descriptors.radial import count_shells
+from models.labels import IGNORED
 from models.progress import Progress, no_progress
 
 STAGE = "measuring"

@@ -11,7 +11,7 @@ from itertools import combinations
 import numba
 import numpy as np
 
-from models.descriptors import IGNORED, axis_names
+from models.labels import IGNORED, axis_names
 
 
 @dataclass(frozen=True)

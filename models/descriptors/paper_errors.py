@@ -3,8 +3,8 @@
 import numpy as np
 from scipy import fft
 
-from models.descriptors import IGNORED
 from models.descriptors.windows import centre
+from models.labels import IGNORED
 
 LARGEST_WINDOW = {2: 4096, 3: 256}
 

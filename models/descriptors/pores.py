@@ -7,7 +7,7 @@ the image, but it may reach past the edge. Sizes are found by morphological open
 import numba
 import numpy as np
 
-from models.descriptors import IGNORED
+from models.labels import IGNORED
 
 RADII = np.array([1, 2, 3, 4, 5, 6, 8, 10, 12, 16, 20, 25, 32, 40, 50, 64, 80, 100, 128, 160, 200, 250])
 """Ball radii in pixel widths. A pixel belongs to the largest of these that covers it."""

@@ -5,8 +5,8 @@ from functools import lru_cache
 import numpy as np
 from scipy import fft
 
-from models.descriptors import IGNORED
 from models.descriptors.windows import split
+from models.labels import IGNORED
 
 TILE_SIDE = {2: 1024, 3: 128}
 """Larger images count the pairs within tiles: still unbiased, in linear time and bounded memory."""

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import stats
 
-from models.descriptors import IGNORED
 from models.descriptors.counts import Counts
 from models.descriptors.windows import grid, split
+from models.labels import IGNORED
 
 FEWEST_LENGTHS = {2: 40, 3: 12}
 """Correlation lengths that the side of a square or cube of the reference's size should span."""

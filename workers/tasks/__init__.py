@@ -2,4 +2,6 @@
 
 WARM_UPS: dict[str, str] = {
     # job kind: the queue whose workers call its warm_up() before they take jobs
+    "reconstruction": "long",
+    "description": "short",
 }

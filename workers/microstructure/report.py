@@ -1,0 +1,218 @@
+"""report.png: the reference beside samples, their curves, and the verdicts."""
+
+import io
+import textwrap
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.ticker import MaxNLocator
+from PIL import Image
+
+from models.imaging.limits import describe_shape
+from models.imaging.previews import PHASE_COLOURS
+from models.labels import IGNORED
+from workers.microstructure.measuring import STATISTIC_NAMES
+
+WIDTH, MARGIN, GAP, DPI = 1400, 30, 20, 100
+PANELS_PER_ROW = 4
+PANEL = (WIDTH - 2 * MARGIN - (PANELS_PER_ROW - 1) * GAP) // PANELS_PER_ROW
+LINE, PLOT_ROW = 20, 250
+WIDEST_VIEW = 3 * PANEL
+"""Larger images show their top left corner, since shrinking them further would hide their features."""
+VERDICT_COLOURS = {
+    "matches": "#1a7f37",
+    "borderline": "#9a6700",
+    "differs": "#cf222e",
+    "not compared": "#6e7781",
+}
+UNITS = (("nm", 1e-9), ("µm", 1e-6), ("mm", 1e-3), ("m", 1.0))
+
+
+@dataclass(frozen=True)
+class Panel:
+    """A plane of labels. `stretch` is a pixel's height over its width."""
+
+    title: str
+    labels: np.ndarray
+    stretch: float = 1.0
+
+
+def panels_of(title: str, labels: np.ndarray, z_stretch: float = 1.0) -> list[Panel]:
+    """An image, or the three middle slices of a volume."""
+    title = f"{title}, {describe_shape(labels.shape)}"
+    if labels.ndim == 2:
+        return [Panel(title, labels)]
+    return [
+        Panel(f"{title}: {name} = {side // 2}", labels.take(side // 2, axis), z_stretch if axis else 1.0)
+        for axis, (name, side) in enumerate(zip("zyx", labels.shape, strict=True))
+    ]
+
+
+def arrange(references: list[Panel], samples: list[Panel]) -> list[list[Panel]]:
+    """One row if all fit, and else the samples below the references."""
+    return [references + samples] if len(references + samples) <= PANELS_PER_ROW else [references, samples]
+
+
+def draw_report(metrics: dict[str, Any], rows: Sequence[Sequence[Panel]]) -> bytes:
+    """The PNG, with `rows` of up to four panels above the curves."""
+    notes = [(line, "black") for line in textwrap.wrap(metrics["summary"], 165)]
+    for warning in metrics["warnings"]:
+        notes += [(line, VERDICT_COLOURS["borderline"]) for line in textwrap.wrap(warning, 165)]
+    panels_top = MARGIN + LINE * len(notes) + 5
+    plots_top = panels_top + len(rows) * (PANEL + 2 * LINE) + 15
+    page = _Page(plots_top + 2 * PLOT_ROW + 10)
+    for index, (line, colour) in enumerate(notes):
+        page.text(MARGIN, MARGIN + LINE * index, line, color=colour, size=10.5)
+    span = min(WIDEST_VIEW, max(max(panel.labels.shape) for row in rows for panel in row))
+    unit, scale = _unit(metrics, span)
+    for down, row in enumerate(rows):
+        for across, panel in enumerate(row):
+            corner = MARGIN + across * (PANEL + GAP), panels_top + down * (PANEL + 2 * LINE)
+            _draw_panel(page, panel, corner, span, len(metrics["reference"]["phases"]))
+    pixel = (metrics["pixel_size_m"] or 1) / scale
+    _draw_scale_bar(page, plots_top - 2 * LINE + 8, span * pixel, unit)
+    for index, (title, curve) in enumerate(CURVES.items()):
+        axes = page.axes(MARGIN + 40 + index % 3 * 345, plots_top + LINE + index // 3 * PLOT_ROW, 285, 180)
+        _plot(axes, metrics, curve, scale)
+        axes.set_title(title, size=10, y=1)
+        axes.set_xlabel(f"{'diameter' if curve is _pore_sizes else 'length'} ({unit})", size=9, labelpad=2)
+    _draw_key(page, metrics, 1085, plots_top + 10)
+    return page.to_png()
+
+
+class _Page:
+    """A figure laid out in pixels from its top left, which spares the slow automatic layout."""
+
+    def __init__(self, height: int) -> None:
+        self.figure, self.height = Figure((WIDTH / DPI, height / DPI), DPI), height
+        self.pictures: list[tuple[Image.Image, tuple[int, int]]] = []
+
+    def text(self, x: float, y: float, text: str, size: float = 9.5, **style: Any) -> None:
+        self.figure.text(x / WIDTH, 1 - y / self.height, text, size=size, parse_math=False, **style)
+
+    def axes(self, x: float, y: float, width: float, height: float) -> Axes:
+        return self.figure.add_axes(
+            (x / WIDTH, 1 - (y + height) / self.height, width / WIDTH, height / self.height)
+        )
+
+    def line(self, x: float, y: float, length: float, **style: Any) -> None:
+        self.figure.add_artist(Line2D([x / WIDTH, (x + length) / WIDTH], [1 - y / self.height] * 2, **style))
+
+    def to_png(self) -> bytes:
+        canvas, buffer = FigureCanvasAgg(self.figure), io.BytesIO()
+        canvas.draw()
+        picture = Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB")
+        for image, corner in self.pictures:
+            picture.paste(image, corner)
+        picture.save(buffer, "PNG", compress_level=1)
+        return buffer.getvalue()
+
+
+def _draw_panel(page: _Page, panel: Panel, corner: tuple[int, int], span: int, phase_count: int) -> None:
+    """All panels share one scale, at which `span` pixels fill a panel."""
+    palette = np.full((IGNORED + 1, 3), (255, 190, 190), np.uint8)
+    palette[:phase_count] = np.linspace(20, 225, phase_count)[:, None]
+    shown = panel.labels[: max(1, int(span / panel.stretch)), :span]
+    size = (
+        np.rint(np.multiply(shown.shape[::-1], (1, panel.stretch)) * PANEL / span).clip(1, PANEL).astype(int)
+    )
+    picture = Image.fromarray(palette[shown]).resize(tuple(size), Image.Resampling.BOX)
+    page.pictures.append((picture, (corner[0], corner[1] + LINE)))
+    page.text(
+        corner[0],
+        corner[1] + LINE - 6,
+        panel.title + ("" if shown.shape == panel.labels.shape else " (part)"),
+    )
+
+
+def _draw_scale_bar(page: _Page, y: float, panel_length: float, unit: str) -> None:
+    decade = 10 ** np.floor(np.log10(panel_length / 3))
+    length = max(step * decade for step in (1, 2, 5) if step * decade <= panel_length / 2.99)
+    width = PANEL * length / panel_length
+    page.line(MARGIN, y + 8, width, color="black", linewidth=3, solid_capstyle="butt")
+    page.text(MARGIN + width + 8, y + 13, f"{length:g} {unit}")
+
+
+def _unit(metrics: dict[str, Any], span: int) -> tuple[str, float]:
+    if metrics["pixel_size_m"] is None:
+        return "px", 1.0
+    return next((each for each in UNITS if span * metrics["pixel_size_m"] < 3000 * each[1]), UNITS[-1])
+
+
+Curve = Callable[[dict[str, Any], dict[str, Any]], tuple[np.ndarray, np.ndarray]]
+"""From a description and one of its phases to lengths and values."""
+
+
+def _by_lag(pick: Callable[[dict[str, Any]], dict[str, list]], direction: str) -> Curve:
+    def curve(found: dict[str, Any], phase: dict[str, Any]) -> tuple[np.ndarray, np.ndarray]:
+        values = np.array(pick(phase)[direction], float)
+        return np.arange(len(values)) * found["steps"][direction], values
+
+    return curve
+
+
+def _directional_s2(found: dict[str, Any], phase: dict[str, Any]) -> tuple[np.ndarray, np.ndarray]:
+    (left, along_x), (right, along_y) = (_by_lag(lambda own: own["s2"], axis)(found, phase) for axis in "xy")
+    return np.r_[-left[::-1], right], np.r_[along_x[::-1], along_y]
+
+
+def _chord_lengths(found: dict[str, Any], phase: dict[str, Any]) -> tuple[np.ndarray, np.ndarray]:
+    shares = np.array([0, *phase["chord_lengths"]["shares"]["x"][:-1]], float)
+    return np.arange(len(shares)) * found["steps"]["x"], shares.cumsum()
+
+
+def _pore_sizes(found: dict[str, Any], phase: dict[str, Any]) -> tuple[np.ndarray, np.ndarray]:
+    return np.array([0, *phase["pore_sizes"]["diameters"]]), np.cumsum([0, *phase["pore_sizes"]["shares"]])
+
+
+CURVES: dict[str, Curve] = {
+    "Two-point probability S2, radial": _by_lag(lambda phase: phase["s2"], "radial"),
+    "S2 along x (left) and y (right)": _directional_s2,
+    "Lineal path along x": _by_lag(lambda phase: phase["lineal_path"], "x"),
+    "Two-point cluster function along x": _by_lag(lambda phase: phase["cluster_function"], "x"),
+    "Chord lengths along x, cumulative": _chord_lengths,
+    "Pore sizes, cumulative": _pore_sizes,
+}
+
+
+def _plot(axes: Axes, metrics: dict[str, Any], curve: Curve, scale: float) -> None:
+    reference, samples = metrics["reference"], metrics["samples"][:50]
+    for index, phase in enumerate(reference["phases"]):
+        colour = PHASE_COLOURS[index] / 255
+        lengths, values = curve(reference, phase)
+        axes.plot(lengths / scale, values, color=colour, linewidth=3.5, alpha=0.4 if samples else 1)
+        if samples:
+            broken = [np.c_[curve(each, each["phases"][index]), [np.nan] * 2] for each in samples]
+            lengths, values = np.hstack(broken)  # one line with gaps draws faster than many
+            axes.plot(lengths / scale, values, color=colour, linewidth=0.9)
+    axes.margins(x=0)
+    axes.set_ylim(bottom=0)
+    axes.spines[["top", "right"]].set_visible(False)
+    for axis in (axes.xaxis, axes.yaxis):
+        axis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
+    axes.xaxis.set_major_formatter(lambda length, _: f"{abs(length):g}")
+    axes.tick_params(labelsize=8)
+
+
+def _draw_key(page: _Page, metrics: dict[str, Any], x: int, y: int) -> None:
+    for index, phase in enumerate(metrics["reference"]["phases"]):
+        page.line(x, y - 4, 24, color=PHASE_COLOURS[index] / 255, linewidth=3.5)
+        page.text(x + 32, y, f"Phase {index}: value {phase['value']:g}, fraction {phase['fraction']:.3f}")
+        y += LINE
+    if not metrics["samples"]:
+        return
+    page.text(x, y, "Thick: reference. Thin: samples.")
+    y += LINE + 10
+    verdicts = {STATISTIC_NAMES[name]: verdict for name, verdict in metrics["verdicts"].items()}
+    for name, verdict in verdicts.items():
+        page.text(x, y, name[0].upper() + name[1:])
+        page.text(x + 170, y, verdict, color=VERDICT_COLOURS[verdict], weight="bold")
+        y += LINE
+    share = metrics["copied"]["share"]
+    page.text(x, y + 10, f"Copied from the reference: {'not compared' if share is None else f'{share:.0%}'}")

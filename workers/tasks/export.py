@@ -1,0 +1,39 @@
+"""Writes an uploaded image, or a sample of an earlier job, in other formats."""
+
+import json
+from typing import Any
+
+import numpy as np
+
+from models.imaging.export import read_sample
+from models.imaging.phases import PhaseMap
+from workers.context import JobContext
+from workers.images import load_phases
+from workers.microstructure.artifacts import add_exports
+from workers.schemas.export import SAMPLE_FILE, SAMPLE_RESULT_FILE, ExportOptions, sample_stem
+
+
+def run(job: JobContext) -> dict[str, Any]:
+    options = ExportOptions.model_validate(job.options)
+    if options.image_id is None:
+        stem, phases = sample_stem(options.sample), _sample(job)
+    else:
+        stem, phases = "image", load_phases(job, options.image_id)
+    names, written = add_exports(job, stem, phases, options, job.progress)
+    pairs = zip(written.values.tolist(), written.fractions.tolist(), strict=True)
+    return {
+        "files": names,
+        "shape": written.labels.shape,
+        "phases": [{"value": value, "fraction": fraction} for value, fraction in pairs],
+        "pixel_size_m": written.pixel_size_m,
+        "slice_spacing_m": written.slice_spacing_m,
+    }
+
+
+def _sample(job: JobContext) -> PhaseMap:
+    """Phases keep the indices of the reconstruction, even where this sample lacks one."""
+    made = json.loads(job.read(job.upload_id, SAMPLE_RESULT_FILE))
+    values = np.array([phase["value"] for phase in made["phases"]])
+    sample = read_sample(job.read(job.upload_id, SAMPLE_FILE), values)
+    spacing = made["slice_spacing_m"] if sample.labels.ndim == 3 else None
+    return PhaseMap(sample.labels, sample.values, made["pixel_size_m"], spacing)
