@@ -32,6 +32,19 @@ def find_info_bar(pixels: np.ndarray, *, expected: bool = False) -> int:
     return 0
 
 
+def shows_scale_bar(grey: np.ndarray) -> bool:
+    """Whether a thin, long, white rule is drawn over the lower part of a (y, x) image, and nowhere above."""
+    height, width = grey.shape
+    run = width // 10
+    if run < 10:
+        return False
+    low, high = float(grey.min()), float(grey.max())
+    is_white = grey[:, : width // (run // 2) * (run // 2)] >= high - 0.06 * (high - low)
+    halves = is_white.reshape(height, -1, run // 2).all(axis=2)
+    rows = np.flatnonzero((halves[:, 1:] & halves[:, :-1]).any(axis=1))
+    return bool(2 <= len(rows) <= 0.04 * height and rows[0] > 0.7 * height)
+
+
 def _is_lettered_panel(band: np.ndarray, span: float) -> bool:
     distance = np.abs(band - np.median(band))
     ground = (distance <= 2 * LEVEL_TOLERANCE * span).mean()

@@ -32,7 +32,7 @@ class PhaseMap:
         return np.sum(counts, axis=0) / flat.size
 
     def marked(self) -> np.ndarray:
-        """As a mask of regions: True on all but the darkest phase, or everywhere if that alone is not black."""
+        """As a mask of regions: all but the darkest phase, or everything if the only phase is not black."""
         return self.labels > 0 if len(self.values) > 1 else np.full(self.labels.shape, self.values[0] != 0)
 
     def to_bytes(self) -> bytes:

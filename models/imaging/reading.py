@@ -23,11 +23,15 @@ SIGNATURES = {
     "NPY": (b"\x93NUMPY",),
     "ZIP": (b"PK\x03\x04", b"PK\x05\x06"),
 }
+SIGNATURE_BYTES = 18
 SLICE_SUFFIXES = {".png", ".jpg", ".jpeg", ".tif", ".tiff", ".gif", ".bmp", ".npy"}
 
 
 def file_format(data: bytes) -> str | None:
-    return next((name for name, starts in SIGNATURES.items() if data.startswith(starts)), None)
+    """The format that the first SIGNATURE_BYTES of a file announce."""
+    found = next((name for name, starts in SIGNATURES.items() if data.startswith(starts)), None)
+    is_text = found == "BMP" and data[15:18] != bytes(3)  # where a bitmap has its small header size
+    return None if is_text else found
 
 
 def read_micrograph(
@@ -91,7 +95,7 @@ def _decode_slices(data: bytes, options: ReadOptions) -> Micrograph:
     files, skipped = [], []
     for name, info in members:
         with archive.open(info) as member:
-            is_image = file_format(member.read(8)) not in (None, "ZIP")
+            is_image = file_format(member.read(SIGNATURE_BYTES)) not in (None, "ZIP")
         if is_image:
             files.append((name, info))
         elif PurePosixPath(name).suffix.lower() in SLICE_SUFFIXES:

@@ -157,7 +157,8 @@ def _read_planes(planes: list[_Plane], channel: int | None) -> np.ndarray:
         )
         outer = series.ndim - key.ndim
         if series.shape[outer:] == key.shape and len(series) == math.prod(series.shape[:outer]):
-            page = series[int(np.ravel_multi_index(index[:outer], series.shape[:outer])) if outer else 0]
+            place = [fixed.get(axis, 0) for axis in range(outer)]
+            page = series[int(np.ravel_multi_index(place, series.shape[:outer])) if outer else 0]
             if page is None:
                 raise InputError("Part of this image is stored in another file. Export it as one TIFF.")
             check_size((key.imagedepth, *sides), bytes_per_pixel)
