@@ -74,6 +74,9 @@ def error_response(request: Request, error: BaseException) -> Response:
     for kind, status in _STATUSES.items():
         if isinstance(error, kind):
             return problem_response(status, str(error))
+    if isinstance(error, FileNotFoundError):
+        log.warning("A stored file is missing: %s", error)
+        return problem_response(404, "The file is no longer there. It may have been deleted just now.")
     if isinstance(error, errors.OUTAGES):
         log.warning("The database or the file store cannot be reached: %s", error)
         return problem_response(503, "The database or the file store cannot be reached. Try again shortly.")

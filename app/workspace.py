@@ -122,7 +122,21 @@ def _fingerprint(kind: str, options: Mapping[str, Any], uploads: Sequence[Resour
     return hashlib.sha256(json.dumps([kind, options, files], sort_keys=True).encode()).hexdigest()
 
 
+def _refuse_unknown_parameters(request: Request) -> None:
+    """FastAPI ignores them, so `?stat=failed` would list every job."""
+    if not request.scope["query_string"]:
+        return
+    route = request.scope["route"]
+    operation = request.app.openapi()["paths"].get(route.path_format, {}).get(request.method.lower(), {})
+    known = [item["name"] for item in operation.get("parameters", ()) if item["in"] == "query"]
+    if unknown := [name for name in request.query_params if name not in known]:
+        raise Problem(
+            422, f"{unknown[0][:80]}: no such parameter. This path takes: {', '.join(known) or 'none'}."
+        )
+
+
 async def _workspace(request: Request, response: Response) -> Workspace:
+    _refuse_unknown_parameters(request)
     return Workspace(request, response)  # async, which spares every request a trip to the thread pool
 
 

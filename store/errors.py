@@ -6,10 +6,10 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from obstore.exceptions import GenericError
+from obstore.exceptions import BaseError as ObjectStoreError
 from sqlalchemy.exc import InterfaceError, OperationalError, TimeoutError
 
-OUTAGES = (OperationalError, InterfaceError, TimeoutError, GenericError)
+OUTAGES = (OperationalError, InterfaceError, TimeoutError, ObjectStoreError)
 """What the database and the file store raise when they cannot be reached or written."""
 
 # SQLite, PostgreSQL and obstore pass the cause on as text only.

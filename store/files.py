@@ -2,6 +2,7 @@
 
 import hashlib
 import io
+import os
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
@@ -53,7 +54,11 @@ class Files:
             # Fail soon: the API answers 503 and workers do their own waiting.
             self._store = from_url(
                 settings.storage_url,
-                client_options={"timeout": timedelta(hours=1), "read_timeout": timedelta(seconds=30)},
+                client_options={
+                    "allow_http": True,  # only an endpoint that the operator wrote with http:// uses it
+                    "timeout": timedelta(hours=1),
+                    "read_timeout": timedelta(seconds=30),
+                },
                 retry_config={"max_retries": 3, "retry_timeout": timedelta(seconds=10)},
             )
         self.folder: Path | None = self._store.prefix if isinstance(self._store, LocalStore) else None
@@ -68,6 +73,9 @@ class Files:
         if not isinstance(content, bytes | Path):
             content.seek(0)
         self._store.put(file.key, content, max_concurrency=2)
+        if self.folder is not None:  # or a power cut could leave a row that names an empty file
+            with (self.folder / file.key).open("rb") as written:
+                os.fsync(written.fileno())
 
     def read(self, file: StoredFile) -> bytes:
         return bytes(self._store.get(file.key).bytes())
@@ -96,6 +104,13 @@ class Files:
                     path.rmdir()
             elif path.relative_to(self.folder).as_posix() not in kept:
                 path.unlink(missing_ok=True)
+
+    def check_writable(self) -> None:
+        """Raise if the store cannot be written. SeaweedFS also makes its bucket on this first write."""
+        if self.folder is None:
+            self._store.put(
+                "README", b"These files belong to a Mesoforge service, whose database names them."
+            )
 
     def check(self) -> None:
         """Raise if the store cannot be reached."""

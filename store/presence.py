@@ -6,15 +6,13 @@ from typing import Any
 from sqlalchemy import delete, insert, select
 
 from store.database import Database
+from store.settings import Settings
 from store.tables import Now, workers
-
-ANNOUNCE_SECONDS = 5
-_ALIVE = workers.c.seen_at > Now() - 3 * ANNOUNCE_SECONDS
 
 
 class Presence:
-    def __init__(self, database: Database) -> None:
-        self._database = database
+    def __init__(self, settings: Settings, database: Database) -> None:
+        self._settings, self._database = settings, database
 
     def announce(self, worker_id: str, queue: str, state: str, warnings: Sequence[str]) -> None:
         values = {"id": worker_id, "queue": queue, "state": state, "warnings": warnings, "seen_at": Now()}
@@ -26,7 +24,8 @@ class Presence:
         self._database.all(delete(workers).where(workers.c.id == worker_id))
 
     def alive(self) -> Sequence[Any]:
-        return self._database.all(select(workers).where(_ALIVE).order_by(workers.c.id))
+        heard_of = workers.c.seen_at > Now() - self._settings.lease_seconds
+        return self._database.all(select(workers).where(heard_of).order_by(workers.c.id))
 
     def forget_silent(self, seconds: float) -> set[Any]:
         """Drop workers not heard of for `seconds`, and return their queues."""

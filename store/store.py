@@ -15,6 +15,7 @@ from store.presence import Presence
 from store.resources import Resources
 from store.settings import Settings
 
+DATABASE_FILE = "mesoforge.sqlite"
 _RESERVE_BYTES = 4 * 2**20
 
 
@@ -25,8 +26,7 @@ class Store:
         settings.data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
         self.settings = settings
         self.database = Database(
-            settings.database_url
-            or URL.create("sqlite", database=str(settings.data_dir / "mesoforge.sqlite"))
+            settings.database_url or URL.create("sqlite", database=str(settings.data_dir / DATABASE_FILE))
         )
         self.database.migrate(revision)
         self.files = Files(settings)
@@ -34,7 +34,7 @@ class Store:
         self.resources = Resources(settings, self.database, self.files)
         self.jobs = Jobs(settings, self.database, self.files)
         self.claims = Claims(settings, self.database)
-        self.presence = Presence(self.database)
+        self.presence = Presence(settings, self.database)
         self.deliveries = Deliveries(self.database)
         self._reserve = settings.data_dir / "reserve"
 

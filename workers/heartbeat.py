@@ -4,11 +4,9 @@ import logging
 import os
 import threading
 import time
-from collections.abc import Callable
 from typing import NoReturn
 
 from store.errors import OUTAGES
-from store.presence import ANNOUNCE_SECONDS
 from workers.context import JobContext
 from workers.runner import Runner
 
@@ -18,10 +16,11 @@ _TICK_SECONDS = 0.2
 
 
 class Heartbeat(threading.Thread):
-    def __init__(self, runner: Runner, before_exit: Callable[[], None]) -> None:
+    def __init__(self, runner: Runner) -> None:
         super().__init__(name="heartbeat", daemon=True)
-        self._runner, self._store, self._before_exit = runner, runner.store, before_exit
+        self._runner, self._store = runner, runner.store
         self._settings = runner.store.settings
+        self._period = self._settings.lease_seconds / 5
         self._state, self._announced_state = "warming", ""
         self._warnings: list[str] = []
         self._announced_at = self._renewed_at = self._began_at = -float("inf")
@@ -49,7 +48,7 @@ class Heartbeat(threading.Thread):
 
     def _announce(self) -> None:
         state = self._state
-        if time.monotonic() - self._announced_at > ANNOUNCE_SECONDS or state != self._announced_state:
+        if time.monotonic() - self._announced_at > self._period or state != self._announced_state:
             self._store.presence.announce(self._runner.worker_id, self._runner.queue, state, self._warnings)
             self._announced_at, self._announced_state = time.monotonic(), state
 
@@ -68,7 +67,7 @@ class Heartbeat(threading.Thread):
         if now - self._began_at > (limit := self._settings.job_time_limit_seconds):
             self._store.claims.fail(job.claim, 504, f"The job ran for longer than the limit of {limit:g} s.")
         status = job.status
-        if status != self._stored_status or now - self._renewed_at > min(1, self._settings.lease_seconds / 5):
+        if status != self._stored_status or now - self._renewed_at > min(1, self._period):
             job.lost = not self._store.claims.renew(job.claim, *status)
             self._renewed_at, self._stored_status = now, status
 
@@ -81,5 +80,4 @@ class Heartbeat(threading.Thread):
         except OUTAGES as error:
             log.warning("Leaving without word, as the database cannot be reached: %s", error)
         finally:
-            self._before_exit()
             os._exit(0)

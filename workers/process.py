@@ -6,7 +6,6 @@ Nothing forks, so TensorFlow is safe, and a job that kills its process harms no 
 import importlib
 import logging
 import os
-import shutil
 import signal
 import sys
 import threading
@@ -47,9 +46,8 @@ def main(queue: str, worker_id: str, scratch: Path) -> None:
     settings = Settings()
     configure_logs(settings)
     store = patiently(lambda: Store(settings), settings.outage_patience_seconds)
-    scratch.mkdir(parents=True, exist_ok=True)
     runner = Runner(store, Broker(settings), worker_id, settings.queues[queue], scratch)
-    heartbeat = Heartbeat(runner, before_exit=lambda: shutil.rmtree(scratch, ignore_errors=True))
+    heartbeat = Heartbeat(runner)
     heartbeat.start()
     signal.signal(signal.SIGTERM, lambda *_: runner.stopping.set())
     threading.Thread(target=_stop_with_supervisor, args=[runner.stopping], daemon=True).start()

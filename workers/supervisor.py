@@ -3,7 +3,6 @@
 import logging
 import os
 import secrets
-import shutil
 import signal
 import subprocess
 import sys
@@ -11,9 +10,11 @@ import threading
 import time
 from collections.abc import Mapping
 from contextlib import closing, suppress
+from pathlib import Path
 from typing import Self
 
 from store.settings import Settings
+from workers.scratch import scratch_folder
 
 log = logging.getLogger(__name__)
 
@@ -64,13 +65,19 @@ class Supervisor:
     def _keep_running(self, queue: str) -> None:
         pause = 0.0
         while not self._stopping.wait(pause):
-            code = self._run_worker(queue)
+            worker_id = f"worker_{secrets.token_hex(6)}"
+            try:
+                with scratch_folder(self._settings.data_dir / "scratch", worker_id) as scratch:
+                    code = self._run_worker(queue, worker_id, scratch)
+            except OSError as error:
+                log.error("A worker cannot be started: %s", error)
+                code = 1
+            if code != 0:
+                self._recover(worker_id, describe_exit(code))
             # A worker that cannot start exits by itself; one that a job killed is replaced at once.
             pause = min(2 * pause + 0.5, _LONGEST_PAUSE_SECONDS) if code > 0 else 0
 
-    def _run_worker(self, queue: str) -> int:
-        worker_id = f"worker_{secrets.token_hex(6)}"
-        scratch = self._settings.data_dir / "scratch" / worker_id
+    def _run_worker(self, queue: str, worker_id: str, scratch: Path) -> int:
         with self._lock:
             if self._stopping.is_set():
                 return 0
@@ -87,9 +94,6 @@ class Supervisor:
             code = process.wait()
         with self._lock:
             self._processes.remove(process)
-        shutil.rmtree(scratch, ignore_errors=True)
-        if code != 0:
-            self._recover(worker_id, describe_exit(code))
         return code
 
     def _recover(self, worker_id: str, cause: str) -> None:

@@ -103,6 +103,7 @@ def _check_store(settings: "Settings", host: str = "localhost") -> None:
                 f"Without an API key the service listens only on 127.0.0.1, not on {host}. "
                 "Create one first: mesoforge keys create NAME"
             )
+        patiently(store.files.check_writable, settings.outage_patience_seconds)
 
 
 def _listen(host: str, port: int) -> socket.socket:

@@ -1,5 +1,6 @@
 """Runs the real commands in child processes, for tests and benchmarks."""
 
+import itertools
 import os
 import signal
 import socket
@@ -14,11 +15,14 @@ import httpx
 import psutil
 
 MESOFORGE = str(Path(sys.executable).with_name("mesoforge"))
+_PORTS = itertools.count(10_000 + os.getpid() % 100 * 200)
 
 
 def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return probe.getsockname()[1]
+    """From below the range of outgoing connections, one of which could take it while its server restarts."""
+    while True:
+        with suppress(OSError), socket.create_server(("127.0.0.1", next(_PORTS))) as probe:
+            return probe.getsockname()[1]
 
 
 def eventually(condition, seconds=60, what="the condition"):
@@ -115,13 +119,15 @@ def run_command(*arguments, **settings):
 
 
 @contextmanager
-def running_service(data_dir, *, workers=2, short_workers=1, warm_up=("all",), cwd=None, **settings):
+def running_service(
+    data_dir, *, workers=2, short_workers=1, warm_up=("all",), cwd=None, prefix=(), **settings
+):
     """`mesoforge serve`, with every worker warm. Settings are in lower case, other variables in capitals."""
     data_dir, port = Path(data_dir), free_port()
     data_dir.mkdir(parents=True, exist_ok=True)
     settings = {"data_dir": data_dir, "warm_up": ",".join(warm_up) or "none", **settings}
     command = [MESOFORGE, "serve", "--port", port, "--workers", workers, "--short-workers", short_workers]
-    process = Process(command, data_dir.with_suffix(".log"), env=environment(settings), cwd=cwd)
+    process = Process([*prefix, *command], data_dir.with_suffix(".log"), env=environment(settings), cwd=cwd)
     try:
         service = Service(f"http://127.0.0.1:{port}", data_dir, process, settings)
         service.wait_ready(workers + short_workers) if workers and short_workers else service.wait_alive()

@@ -1,0 +1,93 @@
+import queue
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
+
+import pytest
+from standardwebhooks import Webhook
+
+from app.webhooks import is_listed
+from store.settings import Settings
+from tests.support.deployments import PROBE
+from tests.support.http import problem
+from tests.support.service import eventually, running_service
+
+
+@pytest.fixture(scope="module")
+def receiver():
+    """Answers with the statuses in `answers`, then 200, and queues what it receives."""
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_POST(self):
+            body = self.rfile.read(int(self.headers["content-length"]))
+            self.send_response(server.answers.pop(0) if server.answers else 200)
+            self.send_header("Location", "/elsewhere")
+            self.end_headers()
+            server.received.put((self.path, dict(self.headers), body))
+
+    with HTTPServer(("127.0.0.1", 0), Handler) as server:
+        server.answers, server.received, server.host = [], queue.Queue(), f"127.0.0.1:{server.server_port}"
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        yield server
+        server.shutdown()
+
+
+@pytest.fixture(scope="module")
+def api(tmp_path_factory, receiver):
+    folder = tmp_path_factory.mktemp("webhooks") / "data"
+    with running_service(folder, workers=1, short_workers=0, webhook_hosts=receiver.host, **PROBE) as service:
+        yield service
+
+
+@pytest.mark.parametrize(("ending", "state"), [("well", "succeeded"), ("bad input", "failed")])
+def test_an_event_passes_the_reference_librarys_check(api, receiver, ending, state):
+    with api.client() as http:
+        job = http.post(
+            "/v1/probes", json={"webhook_url": f"http://{receiver.host}/hook", "ending": ending}
+        ).json()
+        secret = http.get("/v1/account").json()["webhook_secret"]
+    _, headers, body = receiver.received.get(timeout=60)
+
+    event = Webhook(secret).verify(body, headers)
+    assert (event["type"], event["data"]["id"]) == (f"job.{state}", job["id"])
+
+
+def test_an_event_is_retried_across_a_restart_and_follows_no_redirect(api, receiver):
+    receiver.answers.append(307)
+    with api.client() as http:
+        http.post("/v1/probes", json={"webhook_url": f"http://{receiver.host}/hook"})
+    first = receiver.received.get(timeout=60)
+    eventually(lambda: "it answered 307" in api.process.log.read_text())
+    api.process.kill()
+    api.process.start()
+    second = receiver.received.get(timeout=60)
+    api.wait_alive()
+
+    assert (second[0], second[1]["webhook-id"], second[2]) == ("/hook", first[1]["webhook-id"], first[2])
+
+
+def test_an_unlisted_port_is_refused_before_a_job_is_queued(api):
+    with api.client() as http:
+        before = http.get("/v1/jobs").json()
+        refused = http.post("/v1/probes", json={"webhook_url": f"{api.url}/healthz"})
+
+        assert "MESOFORGE_WEBHOOK_HOSTS" in problem(refused, 422)
+        assert http.get("/v1/jobs").json() == before
+
+
+@pytest.mark.parametrize(
+    ("url", "listed"),
+    [
+        ("https://lims.example/hook", True),
+        ("http://LIMS.example:80/", True),
+        ("http://ci.example:9000/", True),
+        ("https://secure.example/", True),
+        ("http://secure.example/", False),
+        ("http://ci.example/", False),
+        ("http://lims.example:6379/", False),
+        ("http://lims.example@other.example/", False),
+        ("http://lims.example.other.example/", False),
+    ],
+)
+def test_the_list_matches_whole_hosts_and_ports(url, listed):
+    settings = Settings(webhook_hosts="lims.example, ci.example:9000,secure.example:443")
+    assert is_listed(url, settings) is listed
