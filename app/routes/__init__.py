@@ -8,6 +8,7 @@ ROUTERS: list[str] = [
     "jobs",
     "account",
     "health",
+    "page",
 ]
 
 ARCHIVE_PATHS: set[str] = {

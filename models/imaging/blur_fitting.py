@@ -94,5 +94,10 @@ def _relight(image: np.ndarray, shading: Shading | None, model: BlurModel) -> Sh
     )[::7]
     seen = image[*positions.T]
     refitted = match_shading(positions, seen, expected, image.shape)
-    helps = np.var(refitted.remove_at(positions, seen) - expected) < 0.97 * np.var(seen - expected)
-    return refitted if helps else None
+    even = np.column_stack([expected, np.ones(len(seen))])
+    left_by_even_light = np.var(seen - even @ np.linalg.lstsq(even, seen)[0])
+    return (
+        refitted
+        if np.var(refitted.remove_at(positions, seen) - expected) < 0.95 * left_by_even_light
+        else None
+    )

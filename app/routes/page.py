@@ -1,0 +1,35 @@
+"""The web page: static files that need no build step and load nothing from other hosts."""
+
+from importlib.resources import files
+from pathlib import Path
+
+from fastapi import APIRouter, Response
+
+from app.errors import Problem
+
+router = APIRouter(include_in_schema=False)
+
+STATIC = Path(__file__).parent.parent / "static"
+MEDIA_TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
+HEADERS = {
+    "Content-Security-Policy": "default-src 'self'; img-src 'self' blob:; base-uri 'none'; frame-ancestors 'none'",
+    "Cache-Control": "no-cache",
+}
+
+
+@router.get("/")
+def get_page() -> Response:
+    return get_static("index.html")
+
+
+@router.get("/static/sample.png")
+def get_sample() -> Response:
+    return Response(files("mesoforge").joinpath("sample.png").read_bytes(), media_type="image/png")
+
+
+@router.get("/static/{name}")
+def get_static(name: str) -> Response:
+    path = next((path for path in STATIC.iterdir() if path.name == name and path.suffix in MEDIA_TYPES), None)
+    if path is None:
+        raise Problem(404, "The page has no such file.")
+    return Response(path.read_bytes(), media_type=MEDIA_TYPES[path.suffix], headers=HEADERS)
