@@ -16,6 +16,7 @@ from models.descriptors.paper_errors import s2_error
 from models.descriptors.representativeness import Representativeness, check_representativeness
 from models.descriptors.scatter import Scatter, measure_scatter
 from models.descriptors.windows import sections, split
+from models.labels import IGNORED
 from models.progress import Progress, no_progress, portion
 
 MOST_SECTIONS = 16
@@ -78,10 +79,6 @@ class Baseline:
         return count(
             labels, phase_count=self.phase_count, reach=reach, z_stretch=self.z_stretch, progress=progress
         )
-
-    def own_scatter(self, progress: Progress = no_progress) -> Scatter:
-        """The scatter of the references as they are."""
-        return self._scatter(None, _least_shape(self.references), progress)
 
     def compare(
         self,
@@ -150,12 +147,11 @@ class Baseline:
 
     def _scatter(self, normal: int | None, window: tuple[int, ...], progress: Progress) -> Scatter:
         views = self._views(normal)
-        windows = _cut(views, window)
         key = normal, tuple(parts for view in views for parts in _parts(view, window))
         if key not in self._scatters:
             if len(self._scatters) >= MOST_SCATTERS_KEPT:
                 self._scatters.clear()
-            tick = _ticking(progress)
+            windows, tick = _cut(views, window), _ticking(progress)
             is_whole = normal is None and set(key[1]) == {1}
             whole = self.counts if is_whole else pool(self.count(each, tick) for each in windows)
             self._scatters[key] = measure_scatter(windows, whole, lambda x, lags: self.count(x, tick, lags))
@@ -173,6 +169,7 @@ def _parts(image: np.ndarray, window: tuple[int, ...]) -> list[int]:
 def _cut(images: Sequence[np.ndarray], window: tuple[int, ...]) -> list[np.ndarray]:
     """Pieces of about the window's shape; a fixed random choice if there are very many."""
     pieces = [piece for image in images for piece in split(image, _parts(image, window))]
+    pieces = [piece for piece in pieces if piece.min() != IGNORED] or pieces
     if len(pieces) <= MOST_WINDOWS:
         return pieces
     return [pieces[index] for index in np.random.default_rng(0).permutation(len(pieces))[:MOST_WINDOWS]]

@@ -29,7 +29,7 @@ def find_clusters(labels: np.ndarray, phase_count: int) -> Clusters:
         mask = labels == phase
         total = ndimage.label(mask, output=own)
         touches = touched_faces(own, total)
-        spans[phase] = touches.all(axis=1).any(axis=1)
+        spans[phase] = (touches[:, 0] & touches[:, 1]).any(axis=1)
         enclosed[phase] = total - np.count_nonzero(touches.any(axis=(0, 1)))
         own += int(count.sum())
         own *= mask

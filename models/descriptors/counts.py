@@ -198,7 +198,7 @@ def count_unlike_neighbours(labels: np.ndarray, phase_count: int) -> tuple[np.nd
     unlike, total = np.zeros(phase_count, np.int64), 0
     for neighbour in shifted:
         usable = in_view[inner] & in_view[neighbour]
-        total += np.count_nonzero(usable)
+        total += int(np.count_nonzero(usable))
         unlike += [np.count_nonzero((mask[inner] != mask[neighbour]) & usable) for mask in masks]
     return unlike, total
 
@@ -210,8 +210,8 @@ def mean_chord(labels: np.ndarray) -> float:
     for view in (plane, plane.swapaxes(-1, -2)):
         here, there = view[..., 1:], view[..., :-1]
         usable = (here != IGNORED) & (there != IGNORED)
-        steps += np.count_nonzero(usable)
-        crossings += np.count_nonzero((here != there) & usable)
+        steps += int(np.count_nonzero(usable))
+        crossings += int(np.count_nonzero((here != there) & usable))
     return max(steps, 1) / max(crossings, 1)
 
 

@@ -75,8 +75,8 @@ def _sum_ramps(weights: np.ndarray) -> np.ndarray:
 def _walk(
     labels: np.ndarray,
     clusters: np.ndarray,
-    shape: tuple[int, int, int],
-    step: tuple[int, int, int],
+    shape: tuple[int, ...],
+    step: tuple[int, ...],
     bends: np.ndarray,
     runs: np.ndarray,
     totals: np.ndarray,
@@ -95,7 +95,7 @@ def _walk(
             for x in range(dx if continues else width):  # dx is 0 or 1
                 length = min(_room(z, dz, depth), _room(y, dy, height), _room(x, dx, width))
                 origin = (z * height + y) * width + x
-                count, previous = 0, -1
+                count, previous = 0, np.int64(-1)
                 for i in range(length):
                     label = np.int64(labels[np.uint64(origin + i * stride)])
                     starts[count] = i

@@ -43,7 +43,7 @@ def _sum_shells(
     if power.ndim == 3:
         pairs = fft.ifft(pairs, axis=1)[:, np.arange(-lags[1], lags[1] + 1)]
     pairs = fft.irfft(pairs, padded[-1])[..., np.arange(-lags[-1], lags[-1] + 1)]
-    pairs = np.rint(pairs).clip(0)
+    pairs = np.rint(2 * pairs).clip(0) / 2  # a count, or the mean of two for opposite lags
     pairs[1:] *= 2
     return np.bincount(_shells(lags, spacing), pairs.ravel(), reach + 1)[: reach + 1]
 

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import stats
 
-from models.descriptors.counts import Counts
+from models.descriptors.counts import Counts, ratio
+from models.descriptors.scatter import blocks_of
 from models.descriptors.windows import grid, split
 from models.labels import IGNORED
 
@@ -25,6 +26,8 @@ class Representativeness:
     correlation_length: float
     """In pixels: where the slowest phase's rescaled S2 falls to 1/e."""
     lengths_across: float
+    fraction_errors: np.ndarray
+    """The standard error of each phase fraction."""
     messages: tuple[str, ...]
 
 
@@ -45,7 +48,8 @@ def check_representativeness(images: Sequence[np.ndarray], counts: Counts) -> Re
             "its regions more than its features explain. Check for gradients, shading or defects, and crop "
             "or mask them."
         )
-    return Representativeness(too_small, bool(varying), length, float(across), tuple(messages))
+    errors = _fraction_errors(images, counts.fractions)
+    return Representativeness(too_small, bool(varying), length, float(across), errors, tuple(messages))
 
 
 def correlation_length(counts: Counts) -> float:
@@ -59,6 +63,15 @@ def correlation_length(counts: Counts) -> float:
         else:
             lengths.append(len(curve) - 1)
     return float(max(lengths))
+
+
+def _fraction_errors(images: Sequence[np.ndarray], fractions: np.ndarray) -> np.ndarray:
+    """The standard error of a ratio of sums over blocks."""
+    phases = range(len(fractions))
+    pixels = np.array([[np.count_nonzero(block == phase) for phase in phases] for block in blocks_of(images)])
+    sizes = pixels.sum(axis=1, keepdims=True)
+    blocks = np.count_nonzero(sizes)
+    return np.sqrt(ratio(((pixels - sizes * fractions) ** 2).sum(axis=0) * blocks, blocks - 1)) / sizes.sum()
 
 
 def _uneven_quantities(images: Sequence[np.ndarray], phase_count: int) -> list[str]:
@@ -92,5 +105,5 @@ def _densities(cell: np.ndarray, phase_count: int) -> list[float]:
     crossings = 0
     for axis in range(cell.ndim):
         line, seen = np.moveaxis(cell, axis, 0), np.moveaxis(in_view, axis, 0)
-        crossings += np.count_nonzero((line[1:] != line[:-1]) & seen[1:] & seen[:-1])
+        crossings += int(np.count_nonzero((line[1:] != line[:-1]) & seen[1:] & seen[:-1]))
     return [*(np.count_nonzero(cell == phase) / pixels for phase in range(phase_count)), crossings / pixels]

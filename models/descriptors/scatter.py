@@ -10,12 +10,16 @@ from dataclasses import dataclass
 import numpy as np
 
 from models.descriptors.counts import Counts, pool, ratio
+from models.descriptors.pores import RADII
 from models.descriptors.windows import grid, split
 
 BLOCKS = {2: 16, 3: 27}
+BALL_VOLUMES = {2: np.pi * RADII**2, 3: 4 / 3 * np.pi * RADII**3}
 LEAST_RELATIVE_SCATTER = 0.005
 """No statistic is held to less than this share of its size, however regular or large the reference."""
 LEAST_PERCOLATION_SCATTER = 0.15
+LEAST_WINDOW_PERCOLATION_SCATTER = 0.25
+"""For samples no larger than a block, one of which may span by chance although no block does."""
 
 Counter = Callable[[np.ndarray, int], Counts]
 """Counts an image up to the given reach."""
@@ -53,22 +57,33 @@ class Scatter:
 
         Two pieces of one material give about 1. NaN means that there was nothing to compare.
         """
-        weight = 1 / self.pixels + 1 / independent_pixels
+        inverse_area = 1 / self.pixels + 1 / independent_pixels
         found = {}
         for name, values in judged_statistics(sample, self.lags).items():
-            expected, variance = self.values[name], self.variances[name] * weight
+            expected, variance = self.values[name], self.variances[name] * inverse_area
             if name == "cluster_count":  # counts scatter at least like a Poisson variable
-                variance = np.fmax(variance, (values + expected) / 2 * weight + weight**2)
+                variance = np.fmax(variance, (values + expected) / 2 * inverse_area + inverse_area**2)
+            elif name == "pore_sizes":  # the largest pores are few, and the reference may lack them by chance
+                shares = (values + expected) / 2
+                balls_per_pixel = ratio(sample.fractions[:, None], BALL_VOLUMES[sample.ndim])
+                variance = np.fmax(variance, ratio(shares * (1 - shares) * inverse_area, balls_per_pixel))
             elif name == "percolation":
                 variance = self.percolation_scatter**2
-            found[name] = _deviation(values, expected, variance)
+            # Most lags of S2 lie beyond the features, so each doubling of the lag gets the same weight.
+            weights = 1 / np.arange(1, self.lags + 1) if name in ("s2", "radial_s2") else 1.0
+            found[name] = _deviation(values, expected, variance, np.broadcast_to(weights, values.shape))
         return found
+
+
+def blocks_of(images: Sequence[np.ndarray]) -> list[np.ndarray]:
+    """The images cut into enough blocks, between them, to estimate a variance."""
+    pieces = -(-BLOCKS[images[0].ndim] // len(images))
+    return [block for image in images for block in split(image, grid(image.shape, pieces))]
 
 
 def measure_scatter(images: Sequence[np.ndarray], whole: Counts, counter: Counter) -> Scatter:
     """Estimate the scatter of `images`, whose pooled counts are `whole`."""
-    pieces = -(-BLOCKS[whole.ndim] // len(images))
-    cut = [block for image in images for block in split(image, grid(image.shape, pieces))]
+    cut = blocks_of(images)
     lags = max(1, min(whole.segments.shape[-1] - 1, min(min(block.shape) for block in cut) // 2))
     blocks = [counts for block in cut if (counts := counter(block, lags)).pixels]
     total = pool(blocks)
@@ -82,16 +97,21 @@ def measure_scatter(images: Sequence[np.ndarray], whole: Counts, counter: Counte
     }
     # Percolation does not average out with size: it is sure only where the blocks agree with the whole.
     disagreement = np.sqrt(np.mean([(block.spans - values["percolation"]) ** 2 for block in blocks], axis=0))
-    return Scatter(lags, whole.pixels, values, variances, disagreement.clip(LEAST_PERCOLATION_SCATTER))
+    least = LEAST_PERCOLATION_SCATTER if len(cut) > len(images) else LEAST_WINDOW_PERCOLATION_SCATTER
+    return Scatter(lags, whole.pixels, values, variances, disagreement.clip(least))
 
 
-def _deviation(values: np.ndarray, expected: np.ndarray, variance: np.ndarray) -> np.ndarray:
-    values, expected, variance = (np.reshape(a, (len(a), -1)) for a in (values, expected, variance))
+def _deviation(
+    values: np.ndarray, expected: np.ndarray, variance: np.ndarray, weights: np.ndarray
+) -> np.ndarray:
+    values, expected, variance, weights = (
+        a.reshape(len(a), -1) for a in (values, expected, variance, weights)
+    )
     known = np.isfinite(values + expected + variance)
     variance, size = np.where(known, variance, 0), np.where(known, np.abs(expected), 0)
     # A curve's flat tail has no scatter of its own, and must neither rule the verdict nor dilute it.
     floor = np.maximum(0.02 * variance.max(axis=1), (LEAST_RELATIVE_SCATTER * size.max(axis=1)) ** 2)[:, None]
     squares = np.where(known, (values - expected) ** 2 / np.maximum(variance, np.maximum(floor, 1e-12)), 0)
-    telling = known & ((variance > floor) | (squares > 1))
-    counted = np.where(known.any(axis=1), telling.sum(axis=1).clip(1), 0)
-    return np.sqrt(ratio((squares * telling).sum(axis=1), counted))
+    weights = weights * (known & ((variance > floor) | (squares > 1)))
+    mean = (squares * weights).sum(axis=1) / weights.sum(axis=1).clip(1e-12)
+    return np.where(known.any(axis=1), np.sqrt(mean), np.nan)

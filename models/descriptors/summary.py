@@ -6,10 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from models.descriptors.baseline import Baseline, Comparison
+from models.descriptors.baseline import Comparison
 from models.descriptors.counts import Counts, ratio, relative_spacing
 from models.descriptors.lines import directions
 from models.descriptors.pores import RADII
+from models.descriptors.representativeness import Representativeness
 from models.descriptors.transport import effective_conductivity
 from models.labels import axis_names
 from models.progress import Progress, no_progress, portion
@@ -23,7 +24,7 @@ def describe(counts: Counts, *, pixel_size: float = 1.0, z_stretch: float = 1.0)
     """Every descriptor. Lengths are in the unit of `pixel_size`, and curves are listed by lag."""
     axes = axis_names(counts.ndim)
     spacing = pixel_size * np.array(relative_spacing(counts.ndim, z_stretch))
-    steps = {name: np.linalg.norm(spacing * step) for name, step in directions(counts.ndim).items()}
+    steps = {name: math.hypot(*spacing * step) for name, step in directions(counts.ndim).items()}
     crossings = counts.crossings / spacing
     own_crossings = crossings.sum(axis=1)
     mean_chords = ratio(2 * counts.fractions[:, None], own_crossings)
@@ -89,23 +90,21 @@ def describe_transport(
     return {"conductivities": list(conductivities), "shape": list(labels.shape), "axes": results}
 
 
-def describe_representativeness(baseline: Baseline, pixel_size: float, progress: Progress) -> dict[str, Any]:
+def describe_representativeness(found: Representativeness, pixel_size: float) -> dict[str, Any]:
     """Whether the reference can stand for its material, and how sure its phase fractions are."""
-    found, scatter = baseline.representativeness, baseline.own_scatter(progress)
-    errors = np.sqrt(scatter.variances["phase_fraction"] / baseline.counts.pixels)
     return {
         "too_small": found.too_small,
         "uneven": found.uneven,
         "correlation_length": number(found.correlation_length * pixel_size),
         "correlation_lengths_across": number(found.lengths_across),
-        "fraction_standard_errors": [number(error) for error in errors],
+        "fraction_standard_errors": [number(error) for error in found.fraction_errors],
         "messages": list(found.messages),
     }
 
 
 def describe_comparison(comparison: Comparison, counts: Counts, chance: float) -> dict[str, Any]:
     """Verdicts, the paper's errors and the copy check for the sample whose counts are given."""
-    verdicts = {
+    verdicts: dict[str, dict[str, Any]] = {
         name: judge(np.fmax.reduce(deviations)) | {"phases": [judge(each) for each in deviations]}
         for name, deviations in comparison.deviations.items()
     }

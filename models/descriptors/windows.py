@@ -1,5 +1,6 @@
 """Ways to cut an image or volume into smaller views. Nothing is copied."""
 
+import math
 from collections.abc import Sequence
 from itertools import pairwise, product
 
@@ -18,7 +19,7 @@ def split(array: np.ndarray, parts: Sequence[int]) -> list[np.ndarray]:
 def grid(shape: Sequence[int], pieces: int) -> list[int]:
     """Parts per axis that give at least `pieces` pieces, as near to cubes as the shape allows."""
     parts = [1] * len(shape)
-    while np.prod(parts) < min(pieces, np.prod(shape)):
+    while math.prod(parts) < min(pieces, math.prod(shape)):
         parts[int(np.argmax(np.divide(shape, parts)))] += 1
     return parts
 

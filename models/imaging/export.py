@@ -11,6 +11,7 @@ import zlib
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import tifffile
@@ -110,7 +111,7 @@ def _write_tiff(phases: PhaseMap, path: Path) -> None:
     """The phases' own values, with ImageJ's calibration."""
     image = _for_imagej(phases.values)[phases.labels]
     width, _, depth = _spacing(phases, "um")
-    calibration: dict[str, object] = {"unit": "um"} if phases.pixel_size_m else {}
+    calibration: dict[str, Any] = {"unit": "um"} if phases.pixel_size_m else {}
     if calibration and image.ndim == 3:
         calibration["spacing"] = depth
     tifffile.imwrite(
@@ -125,12 +126,15 @@ def _write_tiff(phases: PhaseMap, path: Path) -> None:
 
 
 def _for_imagej(values: np.ndarray) -> np.ndarray:
-    """The same values in one of ImageJ's own pixel types, where one holds them exactly."""
-    kinds = [np.dtype(kind) for kind in (np.uint8, np.uint16, np.int16, np.float32)]
-    if values.dtype in kinds:
-        return values
+    """The values in a pixel type that ImageJ opens, unless that would merge two of them."""
+    whole = [np.dtype(kind) for kind in (np.uint8, np.uint16, np.int16)]
     with np.errstate(invalid="ignore", over="ignore"):
-        return next((values.astype(kind) for kind in kinds if (values.astype(kind) == values).all()), values)
+        if values.dtype != np.float32:
+            for kind in whole if values.dtype not in whole else [values.dtype]:
+                if (values.astype(kind) == values).all():
+                    return values.astype(kind)
+        rounded = values.astype(np.float32)
+    return rounded if len(np.unique(rounded)) == len(values) else values
 
 
 def _write_vti(phases: PhaseMap, path: Path, unit: str) -> None:

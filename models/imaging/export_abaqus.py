@@ -14,9 +14,9 @@ from models.progress import Progress
 MAX_ELEMENTS = 2**24
 PIECE = 2**16
 NUMBERS_PER_LINE = 16  # the most that Abaqus reads on a line of a set
-ELEMENT_TYPES = {2: "CPE4", 3: "C3D8"}
+ELEMENT_TYPES = {2: "CPS4", 3: "C3D8"}
 SQUARE = [(0, 0), (0, 1), (1, 1), (1, 0)]  # (y, x), anticlockwise
-CORNERS = {2: SQUARE, 3: [(z, *corner) for z in (0, 1) for corner in SQUARE]}
+CORNERS: dict[int, list] = {2: SQUARE, 3: [(z, *corner) for z in (0, 1) for corner in SQUARE]}
 
 
 def write_abaqus(
@@ -38,8 +38,8 @@ def write_abaqus(
         offsets = np.ravel_multi_index(tuple(np.transpose(CORNERS[ndim])), nodes)
         for indices in _pieces(labels.size, progress, 0.4, 0.9):
             first = np.ravel_multi_index(np.unravel_index(indices, labels.shape), nodes)
-            rows = np.column_stack([indices, first[:, None] + offsets]) + 1
-            _write_rows(file, "%d" + ", %d" * len(offsets), rows)
+            rows = np.column_stack([indices, np.add.outer(first, offsets)]) + 1
+            _write_rows(file, "%d" + ", %d" * 2**ndim, rows)
 
         for phase, value in enumerate(phases.values):
             members = np.flatnonzero(labels == phase)

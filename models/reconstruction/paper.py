@@ -98,8 +98,12 @@ def train_paper(
     reference: np.ndarray, settings: PaperSettings, *, seed: int, progress: Progress = no_progress
 ) -> PaperGenerator:
     """Train both nets on a two-phase image, which must be larger than their windows."""
-    causal = train_causal(reference, settings, seed=seed, progress=portion(progress, 0, 0.6))
-    return add_smoothing(reference, causal, settings, seed=seed, progress=portion(progress, 0.6, 1))
+    causal = train_causal(reference, settings, seed=seed, progress=portion(progress, 0, 0.45))
+    smoothing = train_smoothing(reference, settings, seed=seed, progress=portion(progress, 0.45, 0.9))
+    if settings.calibrate:
+        causal = calibrate_causal(reference, causal, settings, seed=seed, progress=portion(progress, 0.9, 1))
+        smoothing = calibrate_smoothing(reference, causal, smoothing, settings, seed=seed)
+    return PaperGenerator(settings, causal, smoothing)
 
 
 def train_causal(
@@ -109,44 +113,47 @@ def train_causal(
     randomised = np.zeros(settings.causal_window, np.float32)
     randomised[-1, settings.radius :] = 1
     widths = [settings.neurons] * settings.layers
-    net = _train(
+    return _train(
         reference, randomised, settings.pool_size, settings.pooling, widths, settings, seed, progress
     )
-    if not settings.calibrate:
-        return net
+
+
+def train_smoothing(
+    reference: np.ndarray, settings: PaperSettings, *, seed: int, progress: Progress = no_progress
+) -> PooledNet:
+    """Step 2. The middle pixel is always random, and the others with the chance `noise`."""
+    randomised = np.full(settings.smoothing_window, settings.noise, np.float32)
+    randomised[settings.smoothing_radius, settings.smoothing_radius] = 1
+    pooling = settings.smoothing_pool_size, settings.smoothing_pooling
+    return _train(reference, randomised, *pooling, [settings.smoothing_neurons] * 2, settings, seed, progress)
+
+
+def calibrate_causal(
+    reference: np.ndarray,
+    net: PooledNet,
+    settings: PaperSettings,
+    *,
+    seed: int,
+    progress: Progress = no_progress,
+) -> PooledNet:
+    """Shift the net's output until trial drawings have the reference's phase fraction."""
     low, high = -LARGEST_SHIFT, LARGEST_SHIFT
-    for _ in range(BISECTIONS):
-        progress("calibrating", 1.0)
+    for done in range(BISECTIONS):
+        progress("calibrating", done / BISECTIONS)
         middle = (low + high) / 2
         too_white = np.mean(_trials(reference, net.shifted(middle), settings, seed)) > reference.mean()
         low, high = (low, middle) if too_white else (middle, high)
     return net.shifted((low + high) / 2)
 
 
-def add_smoothing(
-    reference: np.ndarray,
-    causal: PooledNet,
-    settings: PaperSettings,
-    *,
-    seed: int,
-    progress: Progress = no_progress,
-) -> PaperGenerator:
-    """Step 2. The middle pixel is always random, and the others with the chance `noise`."""
-    randomised = np.full(settings.smoothing_window, settings.noise, np.float32)
-    randomised[settings.smoothing_radius, settings.smoothing_radius] = 1
-    pooling, widths = (
-        (settings.smoothing_pool_size, settings.smoothing_pooling),
-        [settings.smoothing_neurons] * 2,
-    )
-    net = _train(reference, randomised, *pooling, widths, settings, seed, progress)
-    if settings.calibrate:
-        rng = np.random.default_rng(seed)
-        trials = _trials(reference, causal, settings, seed)
-        logits = [
-            smooth(net, trial, rng.integers(2, size=trial.shape, dtype=np.uint8))[1] for trial in trials
-        ]
-        net = net.shifted(-float(np.quantile(logits, 1 - reference.mean())))
-    return PaperGenerator(settings, causal, net)
+def calibrate_smoothing(
+    reference: np.ndarray, causal: PooledNet, net: PooledNet, settings: PaperSettings, *, seed: int
+) -> PooledNet:
+    """Shift the net's output so that smoothed trial drawings have the reference's phase fraction."""
+    rng = np.random.default_rng([seed, 0, 3])
+    trials = _trials(reference, causal, settings, seed)
+    logits = [smooth(net, trial, rng.integers(2, size=trial.shape, dtype=np.uint8))[1] for trial in trials]
+    return net.shifted(-float(np.quantile(logits, 1 - reference.mean())))
 
 
 def generate_paper(

@@ -35,7 +35,7 @@ class PooledNet:
         neurons = len(self.weights[1])
         hidden = np.array(self.weights[2:-2:2], np.float32).reshape(-1, neurons, neurons)
         layers = (self.weights[0], hidden, np.array(self.weights[1:-1:2]), self.weights[-2].ravel())
-        edges = tuple(self._edges(side) for side in self.window)
+        edges = self._edges(self.window[0]), self._edges(self.window[1])
         return _sweep(
             source, target, radius, centres, cuts, *edges, self.pooling == "max", *layers, self.weights[-1][0]
         )

@@ -61,7 +61,7 @@ class Material:
             sum(np.count_nonzero(each == phase) for each in self.references)
             for phase in range(len(self.values))
         ]
-        return np.divide(counts, sum(counts))
+        return np.array(counts) / sum(counts)
 
     def phases(self) -> list[dict[str, float]]:
         pairs = zip(self.values.tolist(), self.fractions.tolist(), strict=True)
@@ -69,8 +69,11 @@ class Material:
 
     def phase_map(self, labels: np.ndarray) -> PhaseMap:
         """A sample with this material's values and scale."""
-        spacing = (self.slice_spacing_m or self.pixel_size_m) if labels.ndim == 3 else None
-        return PhaseMap(labels, self.values, self.pixel_size_m, spacing, self.exact)
+        return PhaseMap(labels, self.values, self.pixel_size_m, self.spacing_of(labels.ndim), self.exact)
+
+    def spacing_of(self, ndim: int) -> float | None:
+        """A sample's slice spacing. A volume made from an image has cubic voxels."""
+        return (self.slice_spacing_m or self.pixel_size_m) if ndim == 3 else None
 
     def beside(self, other: PhaseMap) -> "Material":
         """This material with any phases that only `other` has, and a scale that suits both."""

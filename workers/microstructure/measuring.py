@@ -47,23 +47,20 @@ class Measurer:
             z_stretch=material.z_stretch,
             progress=progress,
         )
-        self._representativeness: dict[str, Any] | None = None
 
     def reference(
         self, transport: Transport | None, window: Sequence[int] | None, progress: Progress
     ) -> dict[str, Any]:
         """Describe the references together. Transport is solved in the middle `window` of the first."""
-        if self._representativeness is None:
-            self._representativeness = summary.describe_representativeness(
-                self._baseline, self._pixel_size, portion(progress, 0, 0.3)
-            )
         first = self.material.references[0]
         solved = centre(first, np.minimum(window or first.shape, first.shape).tolist())
         return {
             **self._describe(first.shape, self._baseline.counts),
             "images": len(self.material.references),
-            "transport": self._transport(solved, transport, portion(progress, 0.3, 1)),
-            "representativeness": self._representativeness,
+            "transport": self._transport(solved, transport, progress),
+            "representativeness": summary.describe_representativeness(
+                self._baseline.representativeness, self._pixel_size
+            ),
         }
 
     def sample(

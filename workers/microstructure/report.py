@@ -2,7 +2,7 @@
 
 import io
 import textwrap
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -31,6 +31,10 @@ VERDICT_COLOURS = {
     "differs": "#cf222e",
     "not compared": "#6e7781",
 }
+MIXED_DIMENSIONS = (
+    "Verdicts compare 2D sections. The curves show the whole volume, whose cluster function and pore sizes "
+    "differ from a section's by nature."
+)
 UNITS = (("nm", 1e-9), ("µm", 1e-6), ("mm", 1e-3), ("m", 1.0))
 
 
@@ -61,15 +65,14 @@ def arrange(references: list[Panel], samples: list[Panel]) -> list[list[Panel]]:
 
 def draw_report(metrics: dict[str, Any], rows: Sequence[Sequence[Panel]]) -> bytes:
     """The PNG, with `rows` of up to four panels above the curves."""
-    notes = [(line, "black") for line in textwrap.wrap(metrics["summary"], 165)]
-    for warning in metrics["warnings"]:
-        notes += [(line, VERDICT_COLOURS["borderline"]) for line in textwrap.wrap(warning, 165)]
+    notes = [(line, colour) for text, colour in _notes(metrics) for line in textwrap.wrap(text, 160)]
     panels_top = MARGIN + LINE * len(notes) + 5
     plots_top = panels_top + len(rows) * (PANEL + 2 * LINE) + 15
     page = _Page(plots_top + 2 * PLOT_ROW + 10)
     for index, (line, colour) in enumerate(notes):
         page.text(MARGIN, MARGIN + LINE * index, line, color=colour, size=10.5)
-    span = min(WIDEST_VIEW, max(max(panel.labels.shape) for row in rows for panel in row))
+    sides = [max(panel.labels.shape) for row in rows for panel in row]
+    span = min(WIDEST_VIEW, max(sides), max(round(1.5 * min(sides)), 96))
     unit, scale = _unit(metrics, span)
     for down, row in enumerate(rows):
         for across, panel in enumerate(row):
@@ -84,6 +87,25 @@ def draw_report(metrics: dict[str, Any], rows: Sequence[Sequence[Panel]]) -> byt
         axes.set_xlabel(f"{'diameter' if curve is _pore_sizes else 'length'} ({unit})", size=9, labelpad=2)
     _draw_key(page, metrics, 1085, plots_top + 10)
     return page.to_png()
+
+
+def _notes(metrics: dict[str, Any]) -> Iterator[tuple[str, str]]:
+    """The sentences at the top, with their colours."""
+    yield metrics["summary"], "black"
+    reference = metrics["reference"]
+    for found in [reference, *metrics["samples"][:1]]:
+        if found["transport"]:
+            axes = [
+                f"{axis} {solved['effective']:.4g} (tortuosity factor {solved['tortuosity']:.3g})"
+                if solved["percolates"]
+                else f"{axis} does not percolate"
+                for axis, solved in found["transport"]["axes"].items()
+            ]
+            yield f"Effective conductivity, {found.get('name', 'reference')}: {', '.join(axes)}.", "black"
+        if len(found["shape"]) != len(reference["shape"]):
+            yield MIXED_DIMENSIONS, "black"
+    for warning in metrics["warnings"]:
+        yield warning, VERDICT_COLOURS["borderline"]
 
 
 class _Page:

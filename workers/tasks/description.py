@@ -29,8 +29,9 @@ def run(job: JobContext) -> dict[str, Any]:
     options = DescriptionOptions.model_validate(job.options)
     material, other = plan_description(options, lambda image_id: load_phases(job, image_id))
     half = 0.9 if other is None else 0.5
-    measurer = Measurer(material, options.max_lag, portion(job.progress, 0, half / 3))
-    reference = measurer.reference(options.transport, None, portion(job.progress, half / 3, half))
+    measured_at = half / 3 if options.transport else half
+    measurer = Measurer(material, options.max_lag, portion(job.progress, 0, measured_at))
+    reference = measurer.reference(options.transport, None, portion(job.progress, measured_at, half))
     job.resolve(max_lag=len(reference["phases"][0]["s2"]["x"]) - 1)
     samples, compared = [], []
     if other is not None:

@@ -35,5 +35,4 @@ def _sample(job: JobContext) -> PhaseMap:
     made = json.loads(job.read(job.upload_id, SAMPLE_RESULT_FILE))
     values = np.array([phase["value"] for phase in made["phases"]])
     sample = read_sample(job.read(job.upload_id, SAMPLE_FILE), values)
-    spacing = made["slice_spacing_m"] if sample.labels.ndim == 3 else None
-    return PhaseMap(sample.labels, sample.values, made["pixel_size_m"], spacing)
+    return PhaseMap(sample.labels, sample.values, made["pixel_size_m"], made["slice_spacing_m"])

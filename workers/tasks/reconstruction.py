@@ -100,7 +100,8 @@ def gather(job: JobContext) -> dict[str, Any]:
         "shape": plan.shape,
         "count": options.count,
         "samples": [sample["name"] for sample in samples],
-        **{key: meta[key] for key in ("phases", "slice_spacing_m", "segmentation", "settings")},
+        **{key: meta[key] for key in ("phases", "segmentation", "settings")},
+        "slice_spacing_m": material.spacing_of(len(plan.shape)),
         **publish(job, metrics, _panels(job, generator, samples)),
     }
 

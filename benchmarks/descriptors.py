@@ -1,0 +1,127 @@
+"""The descriptors' speed beside PoreSpy, their time and memory at large sizes, and the verdicts' calibration.
+
+python benchmarks/descriptors.py [speed] [scale] [verdicts] [--data DATA_DIR]
+"""
+
+import argparse
+import resource
+import time
+import timeit
+from collections import Counter
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
+from pathlib import Path
+
+import numpy as np
+import tifffile
+from PIL import Image
+
+from models.descriptors.pores import RADII
+from models.progress import no_progress
+from workers.microstructure.material import Material
+from workers.microstructure.measuring import Measurer, assemble_metrics
+from workers.microstructure.report import draw_report, panels_of
+
+
+def read_labels(path):
+    return np.unique(Image.open(path).convert("L"), return_inverse=True)[1].astype(np.uint8)
+
+
+def read_volume(data, name):
+    return tifffile.imread(data / f"volumes/{name}.tif").astype(bool).view(np.uint8)
+
+
+def measurer_of(labels):
+    return Measurer(Material([labels], [None], np.arange(labels.max() + 1), True, None, None))
+
+
+def milliseconds(action):
+    return 1e3 * min(timeit.repeat(action, number=1, repeat=4))
+
+
+def speed(data):
+    print("| Reference, 256 x 256 | All metrics | report.png | PoreSpy | Ratio |\n|---|---|---|---|---|")
+    for name in ("sandstone", "carbonate", "alloy", "copolymer", "composite"):
+        ours, report, theirs = time_image(read_labels(data / f"references/{name}.png"))
+        print(f"| {name} | {ours:.1f} ms | {report:.0f} ms | {theirs:.0f} ms | {theirs / ours:.0f}x |")
+
+
+def time_image(labels):
+    """PoreSpy computes a part of ours: radial S2, chords, local thickness and percolation."""
+    import porespy
+
+    def with_porespy():
+        for phase in range(labels.max() + 1):
+            porespy.metrics.two_point_correlation(mask := labels == phase)
+            porespy.filters.local_thickness(mask, method="dt", sizes=RADII[RADII < 33][::-1])
+            for axis in range(2):
+                porespy.metrics.chord_length_distribution(porespy.filters.apply_chords(mask, axis=axis))
+                porespy.metrics.is_percolating(mask, axis=axis)
+
+    porespy.settings.tqdm["disable"] = True
+    measurer = measurer_of(labels)
+    samples = [measurer.sample("sample", labels, None, no_progress)]
+    metrics = assemble_metrics(measurer.material, measurer.reference(None, None, no_progress), samples, [])
+    return (
+        milliseconds(lambda: measurer.sample("sample", labels[::-1].copy(), None, no_progress)),
+        milliseconds(lambda: draw_report(metrics, [panels_of("Reference", labels) * 4])),
+        milliseconds(with_porespy),
+    )
+
+
+def scale(data):
+    print("| Sample | All metrics | Per pixel | Peak memory of the process |\n|---|---|---|---|")
+    for shape in [(1024,) * 2, (4096,) * 2, (128,) * 3, (256,) * 3, (512,) * 3]:
+        with ProcessPoolExecutor(1, get_context("spawn")) as fresh:
+            seconds, peak = fresh.submit(time_large, data, shape).result()
+        size = " x ".join(map(str, shape))
+        print(f"| {size} | {seconds:.2f} s | {1e9 * seconds / np.prod(shape):.0f} ns | {peak / 1e9:.2f} GB |")
+
+
+def time_large(data, shape):
+    """Berea, mirrored up to `shape`, against one of its slices."""
+    volume = read_volume(data, "sandstone_berea")
+    source = (volume if len(shape) == 3 else volume[0])[tuple(map(slice, shape))]
+    sample = np.pad(
+        source, [(0, side - own) for side, own in zip(shape, source.shape, strict=True)], "symmetric"
+    )
+    measurer = measurer_of(volume[200].copy())
+    measurer.sample("warm-up", sample[(slice(32),) * len(shape)], None, no_progress)
+    del volume, source
+    start = time.perf_counter()
+    measurer.sample("sample", sample, None, no_progress)
+    return time.perf_counter() - start, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024
+
+
+def verdicts(data):
+    berea, ketton = (read_volume(data, name) for name in ("sandstone_berea", "limestone_ketton"))
+    others = [read_labels(data / f"references/{name}.png") for name in ("sandstone", "carbonate", "alloy")]
+    others = [labels if labels.mean() > 0.5 else 1 - labels for labels in others]
+    cases = {
+        "Berea slice, and other Berea slices": (berea, lambda z: berea[[z - 60, z - 120, z - 180]]),
+        "Berea slice, and 100 x 100 pieces of others": (
+            berea,
+            lambda z: berea[[z - 60, z - 120, z - 180], :100, :100],
+        ),
+        "Ketton slice, and other Ketton slices": (ketton, lambda z: ketton[[z - 50, z - 90, z - 130]]),
+        "Berea slice, and Ketton slices": (berea, lambda z: ketton[[z % 256, z % 256 - 85, z % 256 - 170]]),
+        "Berea slice, and sandstone, carbonate and alloy": (berea, lambda z: others),
+    }
+    print("| Pairs | Count | matches | borderline | differs |\n|---|---|---|---|---|")
+    for name, (volume, samples_for) in cases.items():
+        found = Counter()
+        for z in range(3, len(volume), 12):
+            measurer = measurer_of(volume[z])
+            found.update(measurer.sample("", each, None, no_progress)["verdict"] for each in samples_for(z))
+        shares = [f"{found[verdict] / found.total():.0%}" for verdict in ("matches", "borderline", "differs")]
+        print(f"| {name} | {found.total()} | {' | '.join(shares)} |")
+
+
+if __name__ == "__main__":
+    parts = {"speed": speed, "scale": scale, "verdicts": verdicts}
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("parts", nargs="*", help=f"any of {', '.join(parts)}; by default all")
+    parser.add_argument("--data", type=Path, default=Path("../shared/data"))
+    arguments = parser.parse_args()
+    for part in arguments.parts or parts:
+        parts[part](arguments.data)
