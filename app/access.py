@@ -13,6 +13,11 @@ _OPEN_TO_ALL = ("/healthz", "/readyz")
 _HOW_TO_OPEN = "To serve other machines or names, create a key with `mesoforge keys create NAME`."
 
 
+def is_private(path: str) -> bool:
+    """The other paths hold the web page and the API's description, which need no key."""
+    return path.startswith(("/v1/", "/metrics"))
+
+
 class Access:
     def __init__(self, accounts: Accounts) -> None:
         self._accounts = accounts
@@ -29,7 +34,7 @@ class Access:
         if not self._owners:
             _refuse_outsiders(request)
             return LOCAL_OWNER
-        if not path.startswith(("/v1/", "/metrics")):
+        if not is_private(path):
             return None
         scheme, _, secret = request.headers.get("authorization", "").partition(" ")
         if scheme.lower() != "bearer" or not secret.strip():
@@ -58,5 +63,5 @@ def _refuse_outsiders(request: Request) -> None:
     foreign_origin = request.headers.get("origin", f"http://{host}") != f"http://{host}"
     foreign_site = request.headers.get("sec-fetch-site", "none") not in ("none", "same-origin")
     # A link to the page itself may come from anywhere.
-    if foreign_origin or (foreign_site and request.scope["path"].startswith(("/v1/", "/metrics"))):
+    if foreign_origin or (foreign_site and is_private(request.scope["path"])):
         raise Problem(403, "Without keys, pages from other origins cannot use this service.")

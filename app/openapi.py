@@ -2,10 +2,24 @@
 
 from typing import Any
 
+from app.access import is_private
 from app.errors import PROBLEM_TYPE, ProblemDocument
 from app.workspace import IDEMPOTENCY_KEY_PATTERN
 
 _PROBLEM = {PROBLEM_TYPE: {"schema": {"$ref": "#/components/schemas/ProblemDocument"}}}
+_REFUSALS = {
+    400: "The body cannot be parsed",
+    401: "The API key is missing, unknown or revoked",
+    403: "Without keys, only this machine's own programs and pages are served",
+    404: "No such thing, or not yours",
+    409: "Not possible in the present state",
+    413: "Past a limit on size or storage",
+    415: "The body is not of the expected type",
+    422: "A file or an option cannot be used",
+    429: "Too many unfinished jobs",
+    503: "A part of the service cannot be reached",
+    507: "The disk is full",
+}
 _IDEMPOTENCY_KEY = {
     "name": "Idempotency-Key",
     "in": "header",
@@ -27,11 +41,12 @@ def complete(schema: dict[str, Any]) -> dict[str, Any]:
     for path, operations in schema["paths"].items():
         for operation in operations.values():
             responses = operation["responses"]
-            responses.pop("422", None)
-            responses["4XX"] = {"description": "The request was refused", "content": _PROBLEM}
-            responses["5XX"] = {"description": "The service cannot answer now", "content": _PROBLEM}
-            if path.startswith(("/v1/", "/metrics")):
+            if is_private(path):
+                for status, description in _REFUSALS.items():
+                    responses[str(status)] = {"description": description, "content": _PROBLEM}
                 operation["security"] = [{"key": []}, {}]
+            elif path == "/readyz":
+                responses["503"] = {"description": "Not ready", "content": _PROBLEM}
             if "202" in responses:
                 operation.setdefault("parameters", []).append(_IDEMPOTENCY_KEY)
     return schema

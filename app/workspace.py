@@ -12,6 +12,8 @@ from urllib.parse import quote
 
 from fastapi import Depends, Request, Response
 from fastapi.concurrency import run_in_threadpool
+from fastapi.dependencies.utils import get_flat_params
+from fastapi.params import Query
 from fastapi.responses import StreamingResponse
 from pydantic import BaseModel
 
@@ -126,9 +128,8 @@ def _refuse_unknown_parameters(request: Request) -> None:
     """FastAPI ignores them, so `?stat=failed` would list every job."""
     if not request.scope["query_string"]:
         return
-    route = request.scope["route"]
-    operation = request.app.openapi()["paths"].get(route.path_format, {}).get(request.method.lower(), {})
-    known = [item["name"] for item in operation.get("parameters", ()) if item["in"] == "query"]
+    parameters = get_flat_params(request.scope["route"].dependant)
+    known = [parameter.alias for parameter in parameters if isinstance(parameter.field_info, Query)]
     if unknown := [name for name in request.query_params if name not in known]:
         raise Problem(
             422, f"{unknown[0][:80]}: no such parameter. This path takes: {', '.join(known) or 'none'}."

@@ -8,7 +8,7 @@ from store.database import Database
 from store.tables import Now, deliveries, owners
 
 RETRY_SECONDS = (2, 10, 60, 300, 1800, 3600, 4 * 3600, 8 * 3600, 12 * 3600)
-_SENDING_SECONDS = 60
+_SENDING_SECONDS = 20  # longer than one attempt may take
 
 
 class Deliveries:

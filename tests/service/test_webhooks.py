@@ -1,7 +1,3 @@
-import queue
-import threading
-from http.server import BaseHTTPRequestHandler, HTTPServer
-
 import pytest
 from standardwebhooks import Webhook
 
@@ -9,26 +5,14 @@ from app.webhooks import is_listed
 from store.settings import Settings
 from tests.support.deployments import PROBE
 from tests.support.http import problem
+from tests.support.receiver import receiving_webhooks
 from tests.support.service import eventually, running_service
 
 
 @pytest.fixture(scope="module")
 def receiver():
-    """Answers with the statuses in `answers`, then 200, and queues what it receives."""
-
-    class Handler(BaseHTTPRequestHandler):
-        def do_POST(self):
-            body = self.rfile.read(int(self.headers["content-length"]))
-            self.send_response(server.answers.pop(0) if server.answers else 200)
-            self.send_header("Location", "/elsewhere")
-            self.end_headers()
-            server.received.put((self.path, dict(self.headers), body))
-
-    with HTTPServer(("127.0.0.1", 0), Handler) as server:
-        server.answers, server.received, server.host = [], queue.Queue(), f"127.0.0.1:{server.server_port}"
-        threading.Thread(target=server.serve_forever, daemon=True).start()
+    with receiving_webhooks() as server:
         yield server
-        server.shutdown()
 
 
 @pytest.fixture(scope="module")

@@ -163,16 +163,16 @@ class Deployment:
 
     def add_api(self):
         port = free_port()
-        process = self._launch(["api", "--host", "127.0.0.1", "--port", port])
+        process = self.launch(["api", "--host", "127.0.0.1", "--port", port])
         return Service(f"http://127.0.0.1:{port}", self.settings["data_dir"], process, self.settings)
 
     def add_worker(self, long=1, short=0, *, prefix=()):
-        return self._launch(["worker", "--workers", long, "--short-workers", short], prefix)
+        return self.launch(["worker", "--workers", long, "--short-workers", short], prefix)
 
     def logs(self):
         return "".join(path.read_text() for path in sorted(self.folder.glob("*.log")))
 
-    def _launch(self, arguments, prefix=()):
+    def launch(self, arguments, prefix=()):
         self._count += 1
         log = self.folder / f"{arguments[0]}-{self._count}.log"
         process = Process([*prefix, MESOFORGE, *arguments], log, env=environment(self.settings))
