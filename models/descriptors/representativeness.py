@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import stats
+from scipy import special
 
 from models.descriptors.counts import Counts, ratio
 from models.descriptors.scatter import blocks_of
@@ -70,7 +70,7 @@ def _fraction_errors(images: Sequence[np.ndarray], fractions: np.ndarray) -> np.
     phases = range(len(fractions))
     pixels = np.array([[np.count_nonzero(block == phase) for phase in phases] for block in blocks_of(images)])
     sizes = pixels.sum(axis=1, keepdims=True)
-    blocks = np.count_nonzero(sizes)
+    blocks = int(np.count_nonzero(sizes))
     return np.sqrt(ratio(((pixels - sizes * fractions) ** 2).sum(axis=0) * blocks, blocks - 1)) / sizes.sum()
 
 
@@ -90,7 +90,7 @@ def _uneven_quantities(images: Sequence[np.ndarray], phase_count: int) -> list[s
     between = sizes @ (means - overall) ** 2 / freedom[0]
     within = sum(group.var(axis=0) * len(group) for group in groups) / freedom[1]
     # Neighbouring cells share features, so even a uniform material has some excess between regions.
-    uneven = between > 1.5 * stats.f.isf(UNEVEN_CHANCE, *freedom) * within
+    uneven = between > 1.5 * special.fdtri(*freedom, 1 - UNEVEN_CHANCE) * within
     uneven &= means.std(axis=0) > UNEVEN_RELATIVE_SPREAD * overall
     findings = {"the phase fraction": uneven[:-1].any(), "the interface density": uneven[-1]}
     return [name for name, found in findings.items() if found]
