@@ -1,0 +1,1 @@
+"""BRDA and its rivals, as scikit-learn feature selectors."""
