@@ -5,6 +5,9 @@ ROUTERS: list[str] = [
     "reconstructions",
     "descriptions",
     "exports",
+    "classification",
+    "datasets",
+    "classifiers",
     "jobs",
     "account",
     "health",
@@ -14,4 +17,5 @@ ROUTERS: list[str] = [
 ARCHIVE_PATHS: set[str] = {
     # Uploads here may be as large as max_archive_bytes.
     "/v1/datasets",
+    "/v1/classification-batches",
 }

@@ -1,0 +1,1 @@
+"""Backbones, heads, transfer learning and held-out evaluation."""

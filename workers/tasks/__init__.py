@@ -4,4 +4,5 @@ WARM_UPS: dict[str, str] = {
     # job kind: the queue whose workers call its warm_up() before they take jobs
     "reconstruction": "long",
     "description": "short",
+    "classification": "short",
 }

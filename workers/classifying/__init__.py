@@ -1,0 +1,1 @@
+"""What the tasks that classify and train share: their inputs, figures and commands."""
