@@ -44,8 +44,7 @@ class ProblemDocument(BaseModel):
 
     @classmethod
     def of(cls, status: int, detail: str, **more: Any) -> "ProblemDocument":
-        printable = detail.encode(errors="backslashreplace").decode()  # JSON input can hold lone surrogates
-        return cls(title=HTTPStatus(status).phrase, status=status, detail=printable, **more)
+        return cls(title=HTTPStatus(status).phrase, status=status, detail=errors.printable(detail), **more)
 
 
 class Problem(HTTPException):

@@ -10,13 +10,13 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, func, insert, select, update
 
-from store.accounts import charge
 from store.database import Database
+from store.errors import printable
 from store.files import StoredFile
 from store.jobs import FIRST_RESEND_SECONDS, WAITING, conclude, lock, ready_to_claim
 from store.resources import publish
 from store.settings import Settings
-from store.tables import Now, jobs
+from store.tables import Now, jobs, workers
 
 _IN_FLIGHT_SECONDS = 2
 _LONGEST_RESEND_DOUBLING = 7
@@ -80,6 +80,18 @@ class Claims:
             self._database.all(waiting.values(stage=stage, progress=overall))
         return True
 
+    def vouch_for(self, worker_id: str) -> None:
+        """Extend the lease of a worker that is computing but has missed its own heartbeat."""
+        lease = self._settings.lease_seconds
+        late = (
+            (jobs.c.turn == "claimed")
+            & (jobs.c.worker_id == worker_id)
+            & (jobs.c.due_at < Now() + 0.8 * lease)
+        )
+        if step := self._database.first(select(jobs.c.id).where(late)):
+            self._database.all(update(jobs).where(jobs.c.id == step.id, late).values(due_at=Now() + lease))
+            self._database.all(update(workers).where(workers.c.id == worker_id).values(seen_at=Now()))
+
     def split(self, claim: Claim, parts: Sequence[Any], carried: Mapping[str, Any]) -> list[str]:
         """Turn a run step into parts, and return their ids."""
         job = claim.job
@@ -122,14 +134,14 @@ class Claims:
         with self._database.write() as connection:
             if not (job := _lock_held(connection, claim)):
                 return False
-            conclude(connection, job, "succeeded", result=result, artifacts=artifacts, size=size, progress=1)
-            charge(connection, job.owner, size + publish(connection, made))
+            outcome = {"result": result, "artifacts": artifacts, "size": size, "progress": 1}
+            conclude(connection, job, "succeeded", added_bytes=size + publish(connection, made), **outcome)
         return True
 
     def fail(self, claim: Claim, status: int, detail: str) -> bool:
         with self._database.write() as connection:
             if job := _lock_held(connection, claim):
-                conclude(connection, job, "failed", error={"status": status, "detail": detail})
+                conclude(connection, job, "failed", error={"status": status, "detail": printable(detail)})
         return job is not None
 
     def hand_back(self, claim: Claim) -> None:

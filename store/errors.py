@@ -40,6 +40,11 @@ class StorageFullError(StoreError):
     """The owner has used up the allowed storage."""
 
 
+def printable(message: str) -> str:
+    """A message may quote a lone surrogate from a user's JSON or file name, which UTF-8 cannot hold."""
+    return message.encode(errors="backslashreplace").decode()
+
+
 def is_disk_full(error: BaseException) -> bool:
     cause = getattr(error, "orig", error)  # without the SQL parameters, which hold users' text
     return isinstance(error, (*OUTAGES, OSError)) and any(text in str(cause) for text in _FULL_DISK)

@@ -50,13 +50,17 @@ def lock(connection: Connection, job_id: str) -> Any:
     return connection.execute(select(jobs).where(jobs.c.id == job_id).with_for_update()).first()
 
 
-def conclude(connection: Connection, job: Any, state: str, **outcome: Any) -> None:
+def conclude(connection: Connection, job: Any, state: str, *, added_bytes: int = 0, **outcome: Any) -> None:
     """End an unfinished job, whose row is locked. Every ending passes through here, once."""
     ending = {"state": state, "stage": state, "turn": None, "claim": None, "due_at": None, "carried": None}
     change = update(jobs).where(jobs.c.id == job.id).values(**ending, **outcome, finished_at=Now())
     finished_at = connection.execute(change.returning(jobs.c.finished_at)).scalar_one()
     connection.execute(delete(jobs).where(jobs.c.parent_id == job.id))
-    connection.execute(delete(uses).where(uses.c.job_id == job.id))
+    used = connection.execute(delete(uses).where(uses.c.job_id == job.id).returning(uses.c.resource_id))
+    uploads = select(resources.c.size).where(
+        resources.c.id.in_(used.scalars().all()), resources.c.kind == UPLOAD
+    )
+    charge(connection, job.owner, added_bytes - sum(connection.execute(uploads).scalars()))
     schedule_cleanup(connection, job.id, 0)
     if state != "succeeded":  # a worker may be writing a file until it notices
         schedule_cleanup(connection, job.id, 120)
@@ -90,7 +94,8 @@ class Jobs:
         job_id = new_id("job")
         for resource in {resource.id: resource for resource in request.uses}.values():
             _use(connection, job_id, resource)
-        check_storage(charge(connection, request.owner, 0), self._settings.max_stored_bytes)
+        sent_along = sum(resource.size for resource in request.uses if resource.kind == UPLOAD)
+        check_storage(charge(connection, request.owner, sent_along), self._settings.max_stored_bytes)
         if count_unfinished(connection, request.owner) >= self._settings.max_queued_jobs:
             raise QueueFullError(
                 f"You have {self._settings.max_queued_jobs} unfinished jobs, which is the limit. "

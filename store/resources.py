@@ -37,6 +37,10 @@ class Resource:
         created_at = datetime.fromtimestamp(row.created_at, UTC)
         return cls(row.id, row.kind, row.meta, stored_files(row.files), created_at)
 
+    @property
+    def size(self) -> int:
+        return sum(file.size for file in self.files.values())
+
     def document(self) -> dict[str, Any]:
         return {**self.meta, "id": self.id, "created_at": self.created_at}
 
@@ -85,8 +89,7 @@ class Resources:
         }
         size = sum(file.size for file in stored.values())
         if job_id is None:
-            used = self._database.all(select(owners.c.stored_bytes).where(owners.c.id == owner))[0][0]
-            check_storage(used + size, self._settings.max_stored_bytes)
+            self.check_room(owner, size)
         values = {"id": resource_id, "owner": owner, "kind": kind, "meta": dict(meta), "files": stored}
         pending = insert(resources).values(
             **values, state="pending", size=size, job_id=job_id, created_at=Now()
@@ -102,6 +105,10 @@ class Resources:
                 self._mark_deleted(resources.c.id == resource_id)
             raise
         return Resource.from_row(row)
+
+    def check_room(self, owner: str, size: int = 0) -> None:
+        used = self._database.all(select(owners.c.stored_bytes).where(owners.c.id == owner))[0][0]
+        check_storage(used + size, self._settings.max_stored_bytes)
 
     def discard(self, resource_id: str) -> None:
         """Drop a resource unless it was published."""

@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 from typing import Annotated, Literal
 
+import psutil
 from pydantic import ByteSize, Field, field_validator
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
@@ -18,7 +19,7 @@ def _user_folder(variable: str, fallback: str) -> Path:
 
 
 def _half_the_memory() -> ByteSize:
-    return ByteSize(os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES") // 2)
+    return ByteSize(psutil.virtual_memory().total // 2)
 
 
 class Settings(BaseSettings):
@@ -37,7 +38,7 @@ class Settings(BaseSettings):
     max_queued_jobs: int = Field(default=1000, ge=1)
     worker_memory_bytes: ByteSize = Field(default_factory=_half_the_memory)
 
-    lease_seconds: float = Field(default=15, gt=0)
+    lease_seconds: float = Field(default=10, gt=0)
     max_attempts: int = Field(default=5, ge=1)
     job_time_limit_seconds: float = Field(default=48 * 3600, gt=0)
     cancel_grace_seconds: float = Field(default=30, gt=0)

@@ -17,7 +17,7 @@ from workers.patience import patiently
 
 T = TypeVar("T")
 
-_LIBRARIES = ("numpy", "scipy", "numba", "tensorflow", "keras", "keras-hub", "scikit-learn", "scikit-image")
+_LIBRARIES = ("numpy", "scipy", "numba", "tensorflow", "keras", "scikit-learn", "scikit-image")
 
 
 class ClaimLost(BaseException):

@@ -6,7 +6,7 @@ import threading
 import time
 from typing import NoReturn
 
-from store.errors import OUTAGES
+from store.errors import OUTAGES, is_disk_full
 from workers.context import JobContext
 from workers.runner import Runner
 
@@ -45,6 +45,10 @@ class Heartbeat(threading.Thread):
                 self._watch(job)
         except OUTAGES as error:
             log.debug("No heartbeat, as the database cannot be reached: %s", error)
+            if is_disk_full(error):
+                self._store.release_reserve()
+        except Exception:  # this thread must live on, or nothing could stop the worker
+            log.exception("The heartbeat failed")
 
     def _announce(self) -> None:
         state = self._state

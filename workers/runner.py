@@ -11,7 +11,7 @@ from typing import TypeVar
 
 from models.errors import InputError, LimitError
 from store.claims import Claim
-from store.errors import OUTAGES, is_disk_full, left_to_sweep
+from store.errors import OUTAGES, StorageFullError, is_disk_full, left_to_sweep
 from store.store import Store
 from workers.broker import Broker
 from workers.context import ClaimLost, JobContext, Split
@@ -24,8 +24,10 @@ T = TypeVar("T")
 
 def explain(error: Exception) -> tuple[int, str]:
     """The HTTP status and the message that tell a job's owner why it failed."""
+    if isinstance(error, LimitError | StorageFullError):
+        return 413, str(error)
     if isinstance(error, InputError):
-        return 413 if isinstance(error, LimitError) else 422, str(error)
+        return 422, str(error)
     if is_disk_full(error):
         return 507, "The disk is full: no space is left on the device. Free some, then post the job again."
     if isinstance(error, MemoryError):
@@ -109,6 +111,8 @@ class Runner:
             return "done" if self._patiently(lambda: claims.finish_part(claim, outcome)) else "lost"
         if claim.step.step == "gather":
             job.collect_parts()
+        else:  # a job that has begun may pass the cap, but a whole queue of them may not
+            self._patiently(lambda: self.store.resources.check_room(claim.job.owner))
         result = getattr(task, claim.step.step)(job)
         if isinstance(result, Split):
             carried = {**job.hand_over(result.carried), "span": result.progress}

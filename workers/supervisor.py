@@ -8,19 +8,26 @@ import subprocess
 import sys
 import threading
 import time
-from collections.abc import Mapping
-from contextlib import closing, suppress
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
-from typing import Self
+from typing import TYPE_CHECKING, Self
+
+import psutil
 
 from store.settings import Settings
 from workers.scratch import scratch_folder
+
+if TYPE_CHECKING:
+    from store.store import Store
 
 log = logging.getLogger(__name__)
 
 # TensorFlow's C++ side writes to standard error on its own, in no format that a collector reads.
 _QUIET_LIBRARIES = {"TF_CPP_MIN_LOG_LEVEL": "3", "GLOG_minloglevel": "3", "HF_HUB_DISABLE_PROGRESS_BARS": "1"}
 _LONGEST_PAUSE_SECONDS = 10
+_BUSY_SHARE = 0.03  # of a core; an idle worker uses a tenth of this
 
 
 def describe_exit(code: int) -> str:
@@ -91,18 +98,37 @@ class Supervisor:
             )
             self._processes.add(process)
         with process:
-            code = process.wait()
+            code = self._watch(process, worker_id)
         with self._lock:
             self._processes.remove(process)
         return code
 
-    def _recover(self, worker_id: str, cause: str) -> None:
-        # Imported late, so that workers start loading before this process loads anything slow.
-        from store.errors import StoreError, left_to_sweep
-        from store.store import Store
+    def _watch(self, process: subprocess.Popen[bytes], worker_id: str) -> int:
+        """Wait for a worker's end. A long library call that holds the GIL must not cost it its lease."""
+        period, used, usage = self._settings.lease_seconds / 5, 0.0, psutil.Process(process.pid)
+        while True:
+            with suppress(subprocess.TimeoutExpired):
+                return process.wait(period)
+            with suppress(psutil.Error):
+                before, used = used, sum(usage.cpu_times()[:2])
+                if used - before > _BUSY_SHARE * period:
+                    self._tell_store(lambda store: store.claims.vouch_for(worker_id))
 
+    def _recover(self, worker_id: str, cause: str) -> None:
         if not self._stopping.is_set():
             log.warning("A worker %s", cause, extra={"fields": {"worker_id": worker_id}})
-        with suppress(StoreError, OSError), left_to_sweep(worker_id), closing(Store(self._settings)) as store:
-            store.presence.leave(worker_id)
-            store.claims.recover_worker(worker_id, cause)
+        self._tell_store(lambda store: store.claims.recover_worker(worker_id, cause))
+        self._tell_store(lambda store: store.presence.leave(worker_id))
+
+    def _tell_store(self, action: "Callable[[Store], object]") -> None:
+        """If this fails, the sweep still recovers the job once its lease ends."""
+        try:
+            action(self._store)
+        except Exception as error:
+            log.debug("The database was not told about a worker: %s", error)
+
+    @cached_property
+    def _store(self) -> "Store":
+        from store.store import Store  # late, so that workers start before anything slow is loaded here
+
+        return Store(self._settings)

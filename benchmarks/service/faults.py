@@ -117,17 +117,13 @@ def samples(job):
     return {item["name"]: item["sha256"] for item in job["artifacts"] if item["name"].endswith(".tif")}
 
 
-def log_entries(running):
-    return [
-        json.loads(line)
-        for line in running.logs().splitlines()
-        if line.startswith("{") and line.endswith("}")
-    ]
+def entries_of(logs, text):
+    return [json.loads(line) for line in logs.splitlines() if text in line and line.endswith("}")]
 
 
 def rerun_delays(entries, kills):
     """Seconds from each kill of a busy worker until another worker started the step that it held."""
-    steps = sorted((entry for entry in entries if "step_id" in entry), key=lambda entry: entry["time"])
+    steps = sorted(entries, key=lambda entry: entry["time"])
     delays = []
     for worker_id, killed_at in kills:
         last = next((entry for entry in reversed(steps) if entry["worker_id"] == worker_id), None)
@@ -185,18 +181,17 @@ def events_by_job(receiver, count):
     return events
 
 
-def always_killed(running, http, hosts, options):
-    """Kill whichever worker takes this job, as running out of memory would."""
+def always_killed(http, host, options):
+    """Kill the worker each time that it takes this job, as running out of memory would."""
     job_id = reconstruct(http, **options).json()["id"]
-    while not (job := http.get(f"/v1/jobs/{job_id}?wait=0.2").json())["finished_at"]:
-        if job["state"] == "running":
-            takers = {
-                entry.get("worker_id") for entry in log_entries(running) if entry.get("job_id") == job_id
-            }
-            for child in (child for host in hosts for child in host.children()):
-                with suppress(psutil.NoSuchProcess):
-                    if takers & set(child.cmdline()):
-                        child.kill()
+    while not (job := http.get(f"/v1/jobs/{job_id}?wait=0.05").json())["finished_at"]:
+        for child in host.children():
+            with suppress(psutil.NoSuchProcess):
+                if any(
+                    entry.get("worker_id") in child.cmdline()
+                    for entry in entries_of(host.log.read_text(), job_id)
+                ):
+                    child.kill()
     return job
 
 
@@ -239,15 +234,18 @@ def main(name, count):
             samples(job) != calm[json.dumps(request)] for job, request in zip(jobs, requests, strict=True)
         )
         report("samples that differ from a re-run without faults", differing, not differing)
-        delays = rerun_delays(log_entries(running), faults.kills)
+        delays = rerun_delays(entries_of(running.logs(), "step_id"), faults.kills)
         report(
             f"longest wait for a re-run, over {len(delays)} kills", f"{max(delays):.1f} s", max(delays) <= 30
         )
 
-        job = always_killed(running, http, hosts, {"image_id": trained["options"]["image_id"]})
-        report("a job that always kills its worker", job["error"], job["state"] == "failed")
         for host in hosts:
             host.stop()
+        running.settings["warm_up"] = "none"  # what follows restarts workers often, and trains nothing
+        host = running.add_worker()
+        job = always_killed(http, host, {"generator_id": trained["result"]["generator_id"], "count": 100})
+        report("a job that always kills its worker", job["error"], job["state"] == "failed")
+        host.stop()
         full_disk(running, http, trained)
 
 
@@ -256,7 +254,7 @@ def full_disk(running, http, trained):
     if (prefix := on_small_disk(running.settings["data_dir"] / "scratch", "1m")) is None:
         return print("  a full disk: not run, as this user may not mount a tmpfs")
     running.add_worker(prefix=prefix)
-    options = {"generator_id": trained["result"]["generator_id"], "export": {"formats": ["abaqus"]}}
+    options = {"generator_id": trained["result"]["generator_id"], "export": {"formats": ["inp"]}}
     job = finished(http, reconstruct(http, **options))
     return report("a full disk", job["error"], job["state"] == "failed" and "disk" in job["error"]["detail"])
 

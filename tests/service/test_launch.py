@@ -58,6 +58,22 @@ def test_a_job_past_the_time_limit_fails_and_old_jobs_expire(tmp_path, gate):
         eventually(lambda: http.get(f"/v1/jobs/{job['id']}").status_code == 404)
 
 
+def test_queued_jobs_cannot_take_their_owner_ever_further_past_the_cap(tmp_path, gate):
+    with (
+        running_service(tmp_path / "data", max_stored_bytes=1000, **ONE_WORKER) as service,
+        service.client() as http,
+    ):
+        first = http.post("/v1/probes", json={"size": 2000, "gate": gate.path})
+        second = http.post("/v1/probes/with-file", files={"file": bytes(600)})
+        problem(http.post("/v1/probes/with-file", files={"file": bytes(600)}), 413)
+        gate.open()
+
+        succeeded(http, first)
+        assert finished(http, second)["error"]["status"] == 413
+        assert http.get("/v1/account").json()["stored_bytes"] == 2000
+        problem(http.post("/v1/probes", json={}), 413)
+
+
 def test_a_full_disk_fails_the_job_with_the_cause_and_the_service_goes_on(tmp_path, gate):
     if (prefix := on_small_disk(tmp_path / "data", "40m")) is None:
         pytest.skip("needs permission to mount a tmpfs in a namespace")

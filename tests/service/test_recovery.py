@@ -52,6 +52,11 @@ def test_a_frozen_worker_loses_its_job_and_cannot_finish_it_later(lab, gate):
     eventually(lambda: len(stored_keys(lab.deployment, f"jobs/{job['id']}")) == 1)
 
 
+def test_a_long_call_that_holds_the_gil_keeps_its_lease(lab):
+    job = succeeded(lab.http, lab.post(hog_seconds=lab.deployment.settings["lease_seconds"] + 2))
+    assert job["attempts"] == 1
+
+
 def test_a_job_that_always_kills_its_worker_fails_with_the_cause(lab):
     job = finished(lab.http, lab.post(ending="death", parts=1))
 

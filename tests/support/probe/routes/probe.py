@@ -16,6 +16,7 @@ class ProbeOptions(JobOptions):
     queue: Literal["long", "short"] = "long"
     gate: str | None = None  # waits until this file exists
     deaf: bool = False  # reports no progress while it waits
+    hog_seconds: float = 0  # computes without releasing the GIL
     parts: int | None = None
     size: int = 100
     note_id: str | None = None

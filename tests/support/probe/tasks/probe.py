@@ -32,6 +32,7 @@ def _work(job, name):
     options = job.options
     job.add_artifact(name, random.Random(f"{options['seed']} {name}").randbytes(options["size"]))
     job.progress(f"held by {os.getpid()}", 0.5)
+    any(map((time.monotonic() + options["hog_seconds"]).__lt__, iter(time.monotonic, None)))  # all in C
     if options["gate"]:
         Path(f"{options['gate']}.{os.getpid()}").touch()
         while not Path(options["gate"]).exists():
