@@ -50,6 +50,7 @@ def main():
         "Berea, 128³": berea[:128, :128, :128],
         "Ketton binned by 2, 128³": ketton[::2, ::2, ::2],
         "Generated, porosity 0.4, 128³": blobs((128,) * 3, (0.4, 0.6), 2.5),
+        "Berea, 192³": berea[:192, :192, :192],
     }
     effective_conductivity(blobs((16,) * 3), [1, 0], 0)
     print("| Volume | Diffusivity | Our error | Our time | TauFactor to 0.1% | Ratio | At its default |")

@@ -7,19 +7,25 @@ from the nearest centres, and the other faces are sealed, also for a periodic sa
 
 from collections.abc import Sequence
 
-import numba
 import numpy as np
 import pyamg
 from scipy import ndimage, sparse
 from scipy.sparse.linalg import LinearOperator, cg
+from threadpoolctl import threadpool_limits
 
 from models.descriptors.clusters import touched_faces
 from models.descriptors.counts import relative_spacing
+from models.descriptors.network import Network, build_network
 from models.errors import InputError
 from models.progress import Progress, no_progress
 
+STAGE = "solving transport"
 MOST_ITERATIONS = 2000
-SETTLING_ITERATIONS = 4
+SETTLING_ITERATIONS = 3
+COARSE_WEIGHT = 2.0
+"""A field that is constant within groups is too stiff, so its correction falls short."""
+RESTART_FACTOR = 1e3
+"""A descent that lowers the power by more than this has lost digits, and is repeated from its end."""
 
 
 class _Settled(Exception):
@@ -48,104 +54,103 @@ def effective_conductivity(
     spanning = _spanning((table > 0)[labels], axis)
     if not spanning.any():
         return 0.0
-    progress("solving transport", 0.0)
-    spacing = relative_spacing(labels.ndim, z_stretch)
-    weights = (spacing[axis] / np.array((1.0, *spacing)[-3:])) ** 2
-    volume = np.ascontiguousarray(labels).reshape((1, *labels.shape)[-3:])
-    *matrix, inflow, guess = _assemble(
-        volume, spanning.reshape(volume.shape), table, weights, axis + 3 - labels.ndim
-    )
-    system = sparse.csr_array(tuple(matrix), shape=(len(inflow),) * 2)
-    conductance = _least_dissipation(system, inflow, guess, tolerance, progress)
+    progress(STAGE, 0.0)
+    network = build_network(labels, spanning, table, relative_spacing(labels.ndim, z_stretch), axis)
+    with threadpool_limits(1, "blas"):  # threads only slow these short dot products
+        conductance = _conductance(network, tolerance, progress)
     return float(scale * conductance * labels.shape[axis] ** 2 / labels.size)
 
 
 def _spanning(conducts: np.ndarray, axis: int) -> np.ndarray:
     """The clusters that join both faces. Others carry no flux, and would make the system singular."""
     numbers, total = ndimage.label(conducts)
-    return touched_faces(numbers, total)[axis].all(axis=0)[numbers]
+    return touched_faces(numbers, total)[axis].all(axis=0).take(numbers)
 
 
-def _least_dissipation(
-    system: sparse.csr_array, inflow: np.ndarray, guess: np.ndarray, tolerance: float, progress: Progress
-) -> float:
-    """The conductance, as the dissipated power that conjugate gradients minimise.
+def _conductance(network: Network, tolerance: float, progress: Progress) -> float:
+    """The least power that the network can dissipate, which conjugate gradients approach from above.
 
-    Its error is quadratic in that of the field, so it settles long before the fluxes agree.
+    Its error is quadratic in that of the field, so it settles long before the fluxes agree. White
+    cells follow from their black neighbours, which halves both the unknowns and the iterations.
     """
-    powers: list[float] = []
+    links, reverse, blacks = network.links, network.links.T, network.links.shape[0]
+    diagonal = network.inlet + network.outlet
+    diagonal += np.concatenate([links @ np.ones(links.shape[1]), reverse @ np.ones(blacks)])
+    black_diagonal, white_inverse = diagonal[:blacks], 1 / diagonal[blacks:]
+    white_start = white_inverse * network.inlet[blacks:]
+    source = network.inlet[:blacks] + links @ white_start
+    grounded_power = network.inlet.sum() - network.inlet[blacks:] @ white_start
 
-    def watch(field: np.ndarray) -> None:
-        powers.append(inflow @ (1 - field) + field @ (system @ field - inflow))
-        progress("solving transport", len(powers) / (len(powers) + 10))
-        recent = powers[-SETTLING_ITERATIONS - 1 :]
-        if len(recent) > SETTLING_ITERATIONS and recent[0] - recent[-1] < tolerance * recent[-1]:
-            raise _Settled
+    def outflow(field: np.ndarray) -> np.ndarray:
+        return black_diagonal * field - links @ (white_inverse * (reverse @ field))
+
+    system = LinearOperator((blacks, blacks), outflow, dtype=float)
+    preconditioner = _preconditioner(network, black_diagonal)
+    field, before = 1 - network.depth[:blacks], np.inf
+    powers: list[float] = []
+    while True:
+        residual = source - outflow(field)
+        power = grounded_power - field @ (source + residual)
+        if before < RESTART_FACTOR * power:
+            return power
+        powers.append(power)
+        field += _descend(system, preconditioner, residual, powers, tolerance, progress)
+        before = power
+
+
+def _descend(
+    system: LinearOperator,
+    preconditioner: LinearOperator,
+    residual: np.ndarray,
+    powers: list[float],
+    tolerance: float,
+    progress: Progress,
+) -> np.ndarray:
+    """A correction to the field, improved until the power has stopped falling.
+
+    `powers` is the history so far, and is extended. The slower the descent was, the longer a pause it needs.
+    """
+    power, first = powers[-1], len(powers)
+
+    def watch(correction: np.ndarray) -> None:
+        powers.append(power - residual @ correction)
+        progress(STAGE, len(powers) / (len(powers) + 30))
+        span = max(SETTLING_ITERATIONS, len(powers) // 4)
+        if len(powers) - first >= span and powers[-span - 1] - powers[-1] < tolerance * max(
+            powers[-1], 1e-6 * power
+        ):
+            raise _Settled(correction)
 
     try:
-        field, failed = cg(
-            system, inflow, guess, rtol=1e-14, maxiter=MOST_ITERATIONS, M=_multigrid(system), callback=watch
+        correction, failed = cg(
+            system, residual, rtol=1e-12, maxiter=MOST_ITERATIONS, M=preconditioner, callback=watch
         )
-        if failed:
-            raise InputError("The transport solver did not converge. Reduce the contrast between the phases.")
-        watch(field)
-    except _Settled:
-        pass
-    return powers[-1]
+    except _Settled as settled:
+        return settled.args[0]
+    if failed:
+        raise InputError("The transport solver did not converge. Reduce the contrast between the phases.")
+    return correction
 
 
-def _multigrid(system: sparse.csr_array) -> LinearOperator:
-    # Classical coarsening follows narrow throats and strong contrasts; the cycle must be symmetric.
-    return pyamg.ruge_stuben_solver(
-        system,
+def _preconditioner(network: Network, black_diagonal: np.ndarray) -> LinearOperator:
+    """Jacobi for the detail, plus a cycle of algebraic multigrid on the groups for the rest."""
+    between = network.group_links.tocsr()
+    between = between + between.T
+    count = between.shape[0]
+    diagonal = between.sum(axis=1) + np.bincount(network.groups, network.inlet + network.outlet, count)
+    cycle = pyamg.ruge_stuben_solver(
+        sparse.diags_array(diagonal, format="csr") - between,
+        CF=("RS", {"second_pass": True}),  # or islands of a good conductor would stall the descent
         interpolation="direct",
         presmoother=("gauss_seidel", {"sweep": "forward"}),
-        postsmoother=("gauss_seidel", {"sweep": "backward"}),
-        max_coarse=300,
+        postsmoother=("gauss_seidel", {"sweep": "backward"}),  # conjugate gradients need symmetry
+        max_coarse=500,
         coarse_solver="splu",
     ).aspreconditioner()
+    groups, inverse = network.groups[: len(black_diagonal)].astype(np.intp), 1 / black_diagonal
 
+    def apply(residual: np.ndarray) -> np.ndarray:
+        coarse = COARSE_WEIGHT * cycle.matvec(np.bincount(groups, residual, count))
+        return inverse * residual + coarse.take(groups)
 
-@numba.njit(cache=True, nogil=True)
-def _assemble(
-    labels: np.ndarray, active: np.ndarray, table: np.ndarray, weights: np.ndarray, axis: int
-) -> tuple[np.ndarray, ...]:
-    """The CSR matrix of the active cells, their links to the inlet, and a linear first guess."""
-    shape = labels.shape
-    strides = (shape[1] * shape[2], shape[2], 1)
-    phases, is_active = labels.ravel(), active.ravel()
-    unknown = np.empty(len(phases), np.int32)
-    total = 0
-    for cell in range(len(phases)):
-        unknown[cell] = total
-        total += is_active[cell]
-    values, columns = np.empty(7 * total), np.empty(7 * total, np.int32)
-    starts, inflow, guess = np.zeros(total + 1, np.int32), np.zeros(total), np.empty(total)
-    used, cell = 0, -1
-    for position in np.ndindex(shape):
-        cell += 1
-        if not is_active[cell]:
-            continue
-        row, own = unknown[cell], table[phases[cell]]
-        diagonal, diagonal_at = 0.0, 0
-        for slot in range(-3, 4):  # in the order of the columns: -z, -y, -x, itself, +x, +y, +z
-            if slot == 0:
-                diagonal_at = used
-                used += 1
-                continue
-            along, sign = 3 - abs(slot), 1 if slot > 0 else -1
-            other = cell + sign * strides[along]
-            if not 0 <= position[along] + sign < shape[along]:
-                if along == axis:
-                    diagonal += 2 * own
-                    inflow[row] += 2 * own * (sign < 0)
-            elif is_active[other]:
-                theirs = table[phases[other]]
-                link = weights[along] * 2 * own * theirs / (own + theirs)
-                diagonal += link
-                values[used], columns[used] = -link, unknown[other]
-                used += 1
-        values[diagonal_at], columns[diagonal_at] = diagonal, row
-        starts[row + 1] = used
-        guess[row] = 1 - (position[axis] + 0.5) / shape[axis]
-    return values[:used], columns[:used], starts, inflow, guess
+    return LinearOperator((len(groups),) * 2, apply, dtype=float)

@@ -3,6 +3,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra import numpy as arrays
+from scipy import sparse
+from scipy.sparse import csgraph
+from scipy.sparse.linalg import spsolve
 
 from models.descriptors.summary import describe_transport
 from models.descriptors.transport import effective_conductivity
@@ -42,12 +45,28 @@ def test_slice_spacing_equals_repeating_the_slices():
         assert effective_conductivity(volume, [1, 3], axis, z_stretch=3) == pytest.approx(repeated, rel=0.01)
 
 
-@pytest.mark.parametrize("conductivities", [[1, 0], [1, 1e-6]])
-def test_the_default_tolerance_is_met_near_the_percolation_threshold(conductivities):
-    labels = (np.random.default_rng(1).random((200, 200)) > 0.61).astype(np.uint8)
-    exact = effective_conductivity(labels, conductivities, 0, tolerance=1e-10)
-    assert exact > 0
-    assert effective_conductivity(labels, conductivities, 0) == pytest.approx(exact, rel=1e-3)
+def solve_directly(field):
+    """The same equations along the first axis, by a direct solver."""
+    cells = np.arange(field.size).reshape(field.shape)
+    first, second = (
+        np.r_[cells[:-1].ravel(), cells[:, :-1].ravel()],
+        np.r_[cells[1:].ravel(), cells[:, 1:].ravel()],
+    )
+    conductances = 2 / (1 / field.flat[first] + 1 / field.flat[second])
+    links = sparse.coo_array((conductances, (first, second)), shape=(field.size,) * 2)
+    inlet, outlet = np.zeros((2, *field.shape))
+    inlet[0], outlet[-1] = 2 * field[0], 2 * field[-1]
+    system = csgraph.laplacian(links + links.T) + sparse.diags_array((inlet + outlet).ravel())
+    return outlet.ravel() @ spsolve(system.tocsc(), inlet.ravel()) * field.shape[0] / field.shape[1]
+
+
+@pytest.mark.parametrize(
+    ("fraction", "low"), [(0.61, 0), (0.61, 1e-6), (0.55, 1e-6), (0.55, 1e-8), (0.4, 1e-3)]
+)
+def test_the_tolerance_is_met_near_the_percolation_threshold(fraction, low):
+    labels = (np.random.default_rng(1).random((200, 200)) > fraction).astype(np.uint8)
+    exact = solve_directly(np.array([1, low or 1e-10])[labels])
+    assert effective_conductivity(labels, [1, low], 0) == pytest.approx(exact, rel=1e-3)
 
 
 @given(

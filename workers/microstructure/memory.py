@@ -14,9 +14,9 @@ from workers.schemas.description import Transport
 WORKER_BYTES = 1.2e9
 BYTES_PER_PIXEL = 14
 KEPT_BYTES_PER_REFERENCE_PIXEL = 4
-SOLVER_BYTES_PER_CELL = 900
+SOLVER_BYTES_PER_CELL = 450
 MAX_PIXELS = 2**30  # clusters are numbered in 32 bits, however much memory there is
-MAX_SOLVER_CELLS = 2**25  # beyond this, pyamg would hold the GIL for longer than a lease
+MAX_SOLVER_CELLS = 2**26  # beyond this, pyamg could hold the GIL for longer than a lease
 
 
 def check_transport(transport: Transport | None, material: Material, ndim: int) -> None:
