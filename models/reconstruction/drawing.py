@@ -24,6 +24,42 @@ class Pen(NamedTuple):
     offsets: np.ndarray
 
 
+class Guide(NamedTuple):
+    """Feedback on the covariance drawn so far, at the offsets of the first pen.
+
+    Left alone, a net settles into one direction of a lamellar pattern, and smoothing could undo that
+    only by breaking the lamellae. With no rows in `wanted`, there is no feedback.
+    """
+
+    wanted: np.ndarray  # (tracked phases, offsets): the reference's covariance
+    deviations: np.ndarray  # (tracked phases, states): each state's indicator less the phase fraction
+    gains: np.ndarray
+    excess: np.ndarray  # like `wanted`: the running sum of the error
+    drawn: np.ndarray  # one number: the cells in that sum
+    seen: np.ndarray  # like `wanted`: the current window
+
+
+@kernel
+def _nudge(guide: Guide, cells: np.ndarray, site: int, offsets: np.ndarray, logits: np.ndarray) -> None:
+    for phase in range(len(guide.wanted)):
+        seen, excess, pull = guide.seen[phase], guide.excess[phase], np.float32(0)
+        for n in range(len(offsets)):
+            seen[n] = guide.deviations[phase, cells[np.uint64(site + offsets[n])]]
+        for n in range(len(offsets)):
+            pull += seen[n] * excess[n]
+        logits[phase] -= guide.gains[phase] * pull / guide.drawn[0]
+
+
+@kernel
+def _record(guide: Guide, state: int) -> None:
+    guide.drawn[0] += 1
+    for phase in range(len(guide.wanted)):
+        seen, excess, wanted = guide.seen[phase], guide.excess[phase], guide.wanted[phase]
+        own = guide.deviations[phase, state]
+        for n in range(len(seen)):
+            excess[n] += own * seen[n] - wanted[n] * np.float32(seen[n] != 0)
+
+
 @kernel
 def draw_rows(
     lattice: Lattice,
@@ -32,6 +68,7 @@ def draw_rows(
     pens: tuple[Pen, Pen],
     closing: np.ndarray,
     temper: Temper,
+    guide: Guide,
     apart: np.ndarray,
     chances: np.ndarray,
     scratch: Scratch,
@@ -54,4 +91,7 @@ def draw_rows(
                 logits[phase] = temper.sharpness * logits[phase] + temper.bias[phase]
                 if lattice.blank > 2:
                     logits[phase] -= 1000 * clashes(lattice, apart, site, phase)
-            write(lattice, site, pick(logits, chances[row, column]))
+            _nudge(guide, cells, site, pens[0].offsets[0], logits)
+            state = pick(logits, chances[row, column])
+            _record(guide, state)
+            write(lattice, site, state)

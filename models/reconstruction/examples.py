@@ -64,7 +64,11 @@ def _read_window(source: tuple, windows: tuple, site: int, turn: int, blank: int
     depth, height, width = shapes[image, 0], shapes[image, 1], shapes[image, 2]
     row, x = divmod(site - starts[image], width)
     z, y = divmod(row, height)
-    if reach[0] <= z < depth - reach[0] and reach[1] <= y < height - reach[1] and reach[2] <= x < width - reach[2]:
+    if (
+        reach[0] <= z < depth - reach[0]
+        and reach[1] <= y < height - reach[1]
+        and reach[2] <= x < width - reach[2]
+    ):
         for n in range(len(states)):
             states[n] = cells[np.uint64(site + flat[image, turn, n])]
         return
@@ -110,7 +114,9 @@ def _cut(
             row = inputs[done, channel * len(states) :]
             high, low, last = codes[0, channel], codes[channel + 1, channel], np.uint8(channel)
             for cell in range(len(states)):
-                row[cell] = high if states[cell] <= last else low if states[cell] == last + 1 else np.float32(0)
+                row[cell] = (
+                    high if states[cell] <= last else low if states[cell] == last + 1 else np.float32(0)
+                )
         for other in range(TURN_INPUTS):
             inputs[done, len(states) * channels + other] = other == turn
         targets[done, phase] = 1 / _PLAIN_SHARE if plain else 1

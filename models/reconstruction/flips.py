@@ -8,7 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from models.reconstruction.cubes import CUBES, block_bits, cube
 from models.reconstruction.kernels import kernel
+from models.reconstruction.lattice import Lattice
 from models.reconstruction.statistics import PATTERNS, Layout
 
 
@@ -91,6 +93,23 @@ def local_cost(
 
 
 @kernel
+def cube_cost(lattice: Lattice, layout: Layout, plane: Plane, flip: Flip, commit: bool) -> np.float32:
+    """2 x 2 x 2 patterns, which are kept with the first plane's statistics."""
+    cost, blanks = np.float32(0), block_bits(lattice.cells, flip.site, lattice.strides, lattice.blank)
+    for phase in (flip.old, flip.new):
+        if phase < layout.tracked:
+            bits, table = (
+                block_bits(lattice.cells, flip.site, lattice.strides, phase),
+                layout.cubes + phase * CUBES,
+            )
+            for corner in range(8):
+                if cube(blanks, corner) == 0:
+                    cost += shift(plane, table + cube(bits, corner), -1, commit)
+                    cost += shift(plane, table + cube(bits ^ 1 << 13, corner), 1, commit)
+    return cost
+
+
+@kernel
 def _run(cells: np.ndarray, site: int, step: int, phase: int, longest: int) -> int:
     length = 0
     while length < longest and cells[np.uint64(site + (length + 1) * step)] == phase:
@@ -128,8 +147,12 @@ def read_partners(cells: np.ndarray, reach: int, plane: Plane, site: int, partne
                 behind[np.uint64(row * width + column)] = cells[np.uint64(site - offset - column)]
         else:
             for column in range(width):
-                ahead[np.uint64(row * width + column)] = cells[np.uint64(site + offset + column * plane.across)]
-                behind[np.uint64(row * width + column)] = cells[np.uint64(site - offset - column * plane.across)]
+                ahead[np.uint64(row * width + column)] = cells[
+                    np.uint64(site + offset + column * plane.across)
+                ]
+                behind[np.uint64(row * width + column)] = cells[
+                    np.uint64(site - offset - column * plane.across)
+                ]
 
 
 @kernel
@@ -143,7 +166,11 @@ def pair_cost(
         if phase < layout.tracked:
             start, state = layout.pairs + phase * lags, np.uint8(phase)
             excess, weight = plane.excess[start : start + lags], plane.weight[start : start + lags]
-            inside, outside, zero = sign * (np.float32(1) - centre[phase]), -sign * centre[phase], np.float32(0)
+            inside, outside, zero = (
+                sign * (np.float32(1) - centre[phase]),
+                -sign * centre[phase],
+                np.float32(0),
+            )
             for lag in range(lags):
                 a, b = ahead[lag], behind[lag]
                 step = (inside if a == state else zero if a == blank else outside) + (

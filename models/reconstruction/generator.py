@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from models.errors import InputError
+from models.reconstruction.grains import Walls
 from models.reconstruction.nets import Net
 from models.reconstruction.windows import Role
 
@@ -27,8 +28,10 @@ class Generator:
     fractions: np.ndarray
     levels: int
     correlation_length: float
+    walls: Walls | None
     nets: dict[str, dict[Role, Net]]
     slices: dict[str, list[np.ndarray]]
+    cubes: np.ndarray  # (levels, tracked phases, 256) shares of 3D patterns; empty without a volume
     plans: dict[Any, Any] = field(default_factory=dict, repr=False)  # what samples of one request share
 
     @property
@@ -41,6 +44,7 @@ class Generator:
         return {
             "levels": self.levels,
             "correlation_length_px": round(self.correlation_length, 2),
+            "closed_cells": self.walls is not None,
             "views": list(self.nets),
             "nets": len(nets),
             "weights": sum(array.size for net in nets for array in net),
@@ -53,10 +57,11 @@ class Generator:
             "fractions": self.fractions.tolist(),
             "levels": self.levels,
             "correlation_length": self.correlation_length,
+            "walls": self.walls,
             "nets": {view: list(nets) for view, nets in self.nets.items()},
             "slices": {view: len(images) for view, images in self.slices.items()},
         }
-        arrays: dict[str, Any] = {"header": json.dumps(header)}
+        arrays: dict[str, Any] = {"header": json.dumps(header), "cubes": self.cubes}
         for view, nets in self.nets.items():
             for number, net in enumerate(nets.values()):
                 arrays |= {f"net.{view}.{number}.{name}": array for name, array in net._asdict().items()}
@@ -86,4 +91,14 @@ class Generator:
                 view: [arrays[f"slice.{view}.{number}"] for number in range(count)]
                 for view, count in header["slices"].items()
             }
-        return cls(np.array(header["fractions"]), header["levels"], header["correlation_length"], nets, slices)
+            cubes = arrays["cubes"]
+        walls = Walls(*header["walls"]) if header["walls"] else None
+        return cls(
+            np.array(header["fractions"]),
+            header["levels"],
+            header["correlation_length"],
+            walls,
+            nets,
+            slices,
+            cubes,
+        )

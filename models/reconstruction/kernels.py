@@ -4,4 +4,6 @@ from numba import njit
 
 # Kernels get all their memory from the caller, so reference counting, which costs more than the
 # arithmetic when arrays pass between kernels, is switched off.
-kernel = njit(cache=True, nogil=True, fastmath=True, error_model="numpy", _nrt=False)
+kernel = njit(  # type: ignore[call-overload]
+    cache=True, nogil=True, fastmath=True, error_model="numpy", forceinline=True, _nrt=False
+)

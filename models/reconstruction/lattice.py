@@ -15,7 +15,7 @@ class Lattice(NamedTuple):
     """
 
     cells: np.ndarray
-    kept: np.ndarray  # cells that the user gave; empty if there are none
+    kept: np.ndarray  # cells that smoothing must leave alone; empty if there are none
     shape: tuple[int, int, int]
     padding: tuple[int, int, int]
     strides: tuple[int, int, int]

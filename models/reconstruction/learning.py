@@ -7,10 +7,13 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
+from models.descriptors.windows import sections
 from models.errors import InputError
 from models.progress import Progress
+from models.reconstruction.cubes import count_cubes
 from models.reconstruction.examples import Examples
 from models.reconstruction.generator import ANY_PLANE, NORMALS, VOLUME, Generator
+from models.reconstruction.grains import find_walls
 from models.reconstruction.nets import Net
 from models.reconstruction.reference import (
     SMALLEST_SIDE,
@@ -19,17 +22,22 @@ from models.reconstruction.reference import (
     level_count,
     mirrors,
     near_symmetries,
-    sections,
+    typical_crops,
 )
+from models.reconstruction.statistics import tracked_phases
 from models.reconstruction.training import fit_net
 from models.reconstruction.windows import Role, roles
-from models.reconstruction.tune import T
 
 _SLICES_PER_AXIS = 32
 
 
-def learn(references: Sequence[Reference], phase_count: int, seed: int, progress: Progress) -> Generator:
-    """Choose the depth from the references, and train every net of every view."""
+def learn(
+    references: Sequence[Reference], phase_count: int, seed: int, progress: Progress, token: bool = False
+) -> Generator:
+    """Choose the depth from the references, and train every net of every view.
+
+    A `token` training takes the fewest steps that compile everything.
+    """
     images, slices = defaultdict(list), defaultdict(list)
     counts = np.zeros(phase_count)
     for reference in references:
@@ -50,14 +58,45 @@ def learn(references: Sequence[Reference], phase_count: int, seed: int, progress
     _check_content(counts)
 
     every_slice = [image for group in slices.values() for image in group]
-    length = correlation_length(every_slice[:: max(1, len(every_slice) // 8)], phase_count)
-    levels = T.get('levels') or level_count(length, min(min(image.shape) for image in every_slice))
+    crops = typical_crops(every_slice, phase_count)
+    length, walls = correlation_length(crops, phase_count), find_walls(crops, phase_count)
+    spacing = walls.thickness if walls else length / 1.1
+    levels = level_count(spacing, min(min(image.shape) for image in every_slice))
     examples = {
-        view: Examples(group, phase_count, mirrors(3) if view == VOLUME else near_symmetries(group, phase_count, length))
+        view: Examples(
+            group,
+            phase_count,
+            mirrors(3)
+            if view == VOLUME
+            else near_symmetries(typical_crops(group, phase_count), phase_count, length),
+        )
         for view, group in images.items()
     }
-    nets = _train_all(examples, levels, seed, progress)
-    return Generator(counts / counts.sum(), levels, length, nets, dict(slices))
+    nets = _train_all(examples, levels, seed, progress, token)
+    return Generator(
+        counts / counts.sum(),
+        levels,
+        length,
+        walls,
+        nets,
+        dict(slices),
+        _cubes(images.get(VOLUME, []), levels, phase_count),
+    )
+
+
+def _cubes(volumes: list[np.ndarray], levels: int, blank: int) -> np.ndarray:
+    if not volumes:
+        return np.zeros(0)
+    counts = np.array(
+        [
+            sum(
+                count_cubes(volume[::step, ::step, ::step], blank, tracked_phases(blank))
+                for volume in volumes
+            )
+            for step in 1 << np.arange(levels)
+        ]
+    )
+    return counts / np.maximum(counts.sum(-1, keepdims=True), 1)
 
 
 def _check_content(counts: np.ndarray) -> None:
@@ -71,16 +110,17 @@ def _check_content(counts: np.ndarray) -> None:
 
 
 def _chunks(role: Role, levels: int, ndim: int) -> int:
-    if role.task == "start":
-        chunks = T['start'] if levels <= 2 else T['start2']
-    else:
-        chunks = T[role.task]
-    return chunks * (ndim - 1)
+    """A slice is soon learnt by heart. A volume has enough examples to repay far more steps."""
+    if ndim == 3:
+        return {"start": 200, "close": 50, "smooth": 40, "refine": 50}[role.task]
+    return {"start": 60 if levels <= 2 else 36, "close": 24, "smooth": 10, "refine": 6}[role.task]
 
 
-def _train_all(examples: dict[str, Examples], levels: int, seed: int, progress: Progress) -> dict[str, dict[Role, Net]]:
+def _train_all(
+    examples: dict[str, Examples], levels: int, seed: int, progress: Progress, token: bool
+) -> dict[str, dict[Role, Net]]:
     tasks = [(view, role) for view, source in examples.items() for role in roles(levels, source.ndim)]
-    lengths = [_chunks(role, levels, examples[view].ndim) for view, role in tasks]
+    lengths = [1 if token else _chunks(role, levels, examples[view].ndim) for view, role in tasks]
     done, lock = 0, threading.Lock()
 
     def after_chunk() -> None:
@@ -91,7 +131,9 @@ def _train_all(examples: dict[str, Examples], levels: int, seed: int, progress: 
 
     def fit(number: int) -> Net:
         view, role = tasks[number]
-        return fit_net(examples[view], role, lengths[number], np.random.default_rng([seed, number]), after_chunk)
+        return fit_net(
+            examples[view], role, lengths[number], np.random.default_rng([seed, number]), after_chunk
+        )
 
     nets: dict[str, dict[Role, Net]] = defaultdict(dict)
     # The matrices are too small to share out, so whole nets train side by side.

@@ -13,10 +13,7 @@ from models.reconstruction.reference import Reference
 from models.reconstruction.sampling import sample
 from models.reconstruction.targets import Aim, draw_scatter
 
-__all__ = ["FILL", "Generator", "Reference", "generate", "train_generator", "warm_up"]
-
-FILL = 255
-"""In `known`, the value of a cell that is to be generated."""
+__all__ = ["Generator", "Reference", "generate", "train_generator", "warm_up"]
 
 
 def train_generator(
@@ -45,7 +42,7 @@ def generate(
 
     `matched` samples all have the reference's statistics; `natural` ones scatter about them as windows
     of the material do. `through_thickness` is the axis of the reference slice that becomes z; without
-    it, a volume made from one slice is isotropic. `known` has `shape`, and its cells other than `FILL`
+    it, a volume made from one slice is isotropic. `known` has `shape`, and its cells other than 255
     are kept. The result depends only on the arguments.
     """
     blank = generator.phase_count
@@ -58,7 +55,9 @@ def generate(
     drawing_order = np.argsort(plan.order)
     if known is not None:
         if known.shape != tuple(shape):
-            raise InputError(f"The pixels to keep have shape {known.shape}, but the sample has shape {shape}.")
+            raise InputError(
+                f"The pixels to keep have shape {known.shape}, but the sample has shape {shape}."
+            )
         known = np.minimum(known, blank).astype(np.uint8).transpose(drawing_order)
     drawn = sample(plan, tuple(shape[axis] for axis in drawing_order), aim, periodic, known, rng, progress)
     return np.ascontiguousarray(drawn.transpose(plan.order))
@@ -68,14 +67,18 @@ def _checked_fractions(generator: Generator, wanted: Sequence[float]) -> np.ndar
     fractions = np.array(wanted, float)
     if len(fractions) != generator.phase_count or fractions.min() < 0 or abs(fractions.sum() - 1) > 0.01:
         raise InputError(
-            f"Give {generator.phase_count} phase fractions, darkest phase first, that add up to 1, not {list(wanted)}."
+            f"Give {generator.phase_count} phase fractions, darkest first, that add up to 1, "
+            f"not {list(wanted)}."
         )
     return fractions / fractions.sum()
 
 
 def warm_up() -> None:
     """Load TensorFlow, and compile the training steps and kernels for two and three phases."""
-    noise = np.random.default_rng(0).random((32, 32))
-    for phase_count in (2, 3):
-        labels = (noise * phase_count).astype(np.uint8)
-        generate(train_generator([Reference(labels)], phase_count=phase_count, seed=0), (32, 32), seed=0)
+    from models.reconstruction.learning import learn
+
+    rows, columns = np.indices((40, 40))
+    grid = (rows % 10 > 0) & (columns % 10 > 0)  # closed cells, which have kernels of their own
+    for labels in (grid.astype(np.uint8), grid + grid * (rows > 20).astype(np.uint8)):
+        generator = learn([Reference(labels)], int(labels.max()) + 1, 0, no_progress, token=True)
+        generate(generator, labels.shape, seed=0)

@@ -11,7 +11,6 @@ from models.reconstruction.lattice import Lattice, axis_strides
 from models.reconstruction.nets import Net, Panel, make_panel
 from models.reconstruction.reference import stretched_to_isotropy
 from models.reconstruction.windows import Role, parity_bits, window
-from models.reconstruction.tune import T
 
 
 class Section(NamedTuple):
@@ -45,6 +44,10 @@ class Plan:
     def ndim(self) -> int:
         return len(self.order)
 
+    @property
+    def from_volume(self) -> bool:
+        return len(self.teachers[0].axes) == 3
+
     def pen(self, role: Role, lattice: Lattice) -> Pen:
         """The nets for a role, with their windows laid on a lattice."""
         if role not in self.panels:
@@ -62,7 +65,7 @@ class Plan:
             nets.append(view[seen])
             windows.append(window(seen, len(axes)) @ np.eye(self.ndim, dtype=int)[list(axes)])
         # Planes share their lines, so a plain sum of their logits would count that evidence twice.
-        weight = {1: 1.0, 2: T['r3'], 3: T['s3'] if role.task == 'smooth' else T['e3']}[len(nets)]
+        weight = (1.0, 0.7, 0.5)[len(nets) - 1]
         return make_panel(nets, weight), windows
 
 
@@ -117,7 +120,7 @@ def _all_turns(slices: list[np.ndarray]) -> list[np.ndarray]:
 def _phases_apart(generator: Generator) -> np.ndarray:
     states = generator.phase_count + 1
     touching = np.eye(states, dtype=bool)
-    touching[-1] = True
+    touching[np.append(generator.fractions == 0, True)] = True  # nothing is known of these
     if states == 3:
         return np.zeros_like(touching)
     for image in (turned for group in generator.slices.values() for one in group for turned in (one, one.T)):

@@ -40,17 +40,9 @@ class Reference:
         return np.ascontiguousarray(labels, np.uint8)
 
 
-def sections(volume: np.ndarray, normal: int, most: int) -> list[np.ndarray]:
-    """Up to `most` evenly spread slices across one axis."""
-    count = min(most, volume.shape[normal])
-    positions = ((np.arange(count) + 0.5) * volume.shape[normal] / count).astype(int)
-    return [np.take(volume, position, normal) for position in positions]
-
-
-def _correlations(images: Sequence[np.ndarray], blank: int, reach: int) -> np.ndarray:
+def _correlations(crops: Sequence[np.ndarray], blank: int, reach: int) -> np.ndarray:
     """Autocorrelation of each phase that is present, with shape (phases, lags, lags)."""
-    crops = [_busy_crop(image, blank) for image in images[:8]]
-    counts = sum(np.bincount(crop.ravel(), minlength=blank + 1)[:blank] for crop in crops)
+    counts = np.sum([np.bincount(crop.ravel(), minlength=blank + 1)[:blank] for crop in crops], axis=0)
     fractions = counts / np.sum(counts)
     pairs = np.maximum(sum(lag_sums(crop != blank, reach) for crop in crops), 1)
     half = np.array(
@@ -62,6 +54,11 @@ def _correlations(images: Sequence[np.ndarray], blank: int, reach: int) -> np.nd
         ]
     )
     return np.concatenate([half[:, :0:-1, ::-1], half], axis=1)
+
+
+def typical_crops(images: Sequence[np.ndarray], blank: int) -> list[np.ndarray]:
+    """A bounded amount of the references, to choose settings from."""
+    return [_busy_crop(image, blank) for image in images[:: -(-len(images) // 8)]]
 
 
 def _busy_crop(image: np.ndarray, blank: int, side: int = 1024) -> np.ndarray:
@@ -78,12 +75,14 @@ def correlation_length(images: Sequence[np.ndarray], blank: int) -> float:
     reach = min(96, *(min(image.shape) // 3 for image in images))
     strong = _correlations(images, blank, reach) > 0.3
     # The narrowest width counts: a coarse lattice cannot hold layers thinner than its spacing.
-    return max(float(ndimage.distance_transform_edt(np.pad(mask, 1))[reach + 1, reach + 1]) for mask in strong)
+    return max(
+        float(ndimage.distance_transform_edt(np.pad(mask, 1))[reach + 1, reach + 1]) for mask in strong
+    )
 
 
-def level_count(length: float, smallest_side: int) -> int:
-    """Enough levels for the coarsest window to span several features."""
-    spacing = min(length / 1.7, smallest_side / 16)
+def level_count(spacing: float, smallest_side: int) -> int:
+    """The most levels whose coarsest has at most this spacing, and 16 cells a side."""
+    spacing = min(spacing, smallest_side / 16)
     return int(np.clip(np.floor(np.log2(max(spacing, 1))) + 1, 1, MOST_LEVELS))
 
 
@@ -100,7 +99,9 @@ def near_symmetries(images: Sequence[np.ndarray], blank: int, length: float) -> 
 
     def change(symmetry: Symmetry) -> float:
         rows, columns = np.moveaxis(lags @ symmetry + reach, -1, 0)
-        return float(np.linalg.norm(correlation[:, rows, columns] - correlation) / np.linalg.norm(correlation))
+        return float(
+            np.linalg.norm(correlation[:, rows, columns] - correlation) / np.linalg.norm(correlation)
+        )
 
     candidates = mirrors(2) + [mirror[::-1] for mirror in mirrors(2)]
     return [symmetry for symmetry in candidates if change(symmetry) < 0.6]

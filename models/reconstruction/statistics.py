@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import fft, ndimage
 
+from models.reconstruction.cubes import CUBES
 from models.reconstruction.kernels import kernel
 
 DIRECTIONS = ((0, 1), (1, 0), (1, 1), (1, -1))
@@ -24,6 +25,7 @@ class Layout(NamedTuple):
     clusters   (phases)                   8-connected clusters that touch no edge
     rim        (phases)                   the clusters that do, less one
     patterns   (tracked, 512)             3 x 3 patterns of a phase
+    cubes      (tracked, 256)             2 x 2 x 2 patterns; a slice has none
     lines      (4 directions, phases, line_reach)   segments that lie wholly in a phase
     pairs      (tracked, pair_reach + 1, 2 * pair_reach + 1)   autocovariance
 
@@ -38,6 +40,7 @@ class Layout(NamedTuple):
     clusters: int
     rim: int
     patterns: int
+    cubes: int
     lines: int
     pairs: int
     size: int
@@ -51,6 +54,7 @@ class Families(NamedTuple):
     clusters: np.ndarray
     rim: np.ndarray
     patterns: np.ndarray
+    cubes: np.ndarray
     lines: np.ndarray
     pairs: np.ndarray
 
@@ -62,19 +66,26 @@ def _shapes(phases: int, tracked: int, line_reach: int, pair_reach: int) -> list
         (phases,),
         (phases,),
         (tracked, PATTERNS),
+        (tracked, CUBES),
         (len(DIRECTIONS), phases, line_reach),
         (tracked, pair_reach + 1, 2 * pair_reach + 1),
     ]
 
 
+def tracked_phases(phases: int) -> int:
+    return 1 if phases == 2 else phases
+
+
 def make_layout(phases: int, line_reach: int, pair_reach: int) -> Layout:
-    sizes = (phases, 1 if phases == 2 else phases, line_reach, pair_reach)
+    sizes = (phases, tracked_phases(phases), line_reach, pair_reach)
     return Layout(*sizes, *np.cumsum([np.prod(shape) for shape in _shapes(*sizes)]).tolist())
 
 
 def families(vector: np.ndarray, layout: Layout) -> Families:
     starts = (0, *layout[4:])
-    return Families(*(vector[starts[n] : starts[n + 1]].reshape(s) for n, s in enumerate(_shapes(*layout[:4]))))
+    return Families(
+        *(vector[starts[n] : starts[n + 1]].reshape(s) for n, s in enumerate(_shapes(*layout[:4])))
+    )
 
 
 def lag_sums(field: np.ndarray, reach: int, periodic: bool = False) -> np.ndarray:
@@ -88,7 +99,9 @@ def lag_sums(field: np.ndarray, reach: int, periodic: bool = False) -> np.ndarra
 @lru_cache(maxsize=32)
 def _rectangle_pairs(shape: tuple[int, ...], reach: int, periodic: bool) -> np.ndarray:
     down, across = np.arange(reach + 1), np.abs(np.arange(-reach, reach + 1))
-    rows, columns = (np.maximum(n - lags * (not periodic), 0) for n, lags in zip(shape, (down, across), strict=True))
+    rows, columns = (
+        np.maximum(n - lags * (not periodic), 0) for n, lags in zip(shape, (down, across), strict=True)
+    )
     return np.outer(rows, columns)
 
 
@@ -150,7 +163,7 @@ def measure(image: np.ndarray, layout: Layout, centre: np.ndarray, periodic: boo
     Cells equal to the phase count are left out. Covariance is taken about the fractions `centre`.
     """
     blank, margin = layout.phases, layout.line_reach + 1
-    result = np.zeros((2, layout.size))
+    image, result = np.ascontiguousarray(image), np.zeros((2, layout.size))
     sums, places = (families(row, layout) for row in result)
     padded = np.pad(image, margin, mode="wrap") if periodic else np.pad(image, margin, constant_values=blank)
     present = image != blank
@@ -183,6 +196,8 @@ def measure(image: np.ndarray, layout: Layout, centre: np.ndarray, periodic: boo
             field = (image == phase) - np.float32(centre[phase]) * present
             sums.pairs[phase] = lag_sums(field, reach, periodic)
         places.pairs[:] = (
-            _rectangle_pairs(image.shape, reach, periodic) if whole else lag_sums(present, reach, periodic).round()
+            _rectangle_pairs(image.shape, reach, periodic)
+            if whole
+            else lag_sums(present, reach, periodic).round()
         )
     return result

@@ -4,12 +4,25 @@ from typing import NamedTuple
 
 import numpy as np
 
-from models.reconstruction.flips import Flip, Plane, line_cost, local_cost, pair_cost, read_partners, shift, surroundings
+from models.reconstruction.flips import (
+    Flip,
+    Plane,
+    cube_cost,
+    line_cost,
+    local_cost,
+    pair_cost,
+    pattern,
+    read_partners,
+    shift,
+    surroundings,
+)
 from models.reconstruction.kernels import kernel
 from models.reconstruction.lattice import Lattice, write
-from models.reconstruction.nets import Panel, Scratch, evaluate, pick
+from models.reconstruction.nets import Panel, Scratch, evaluate, make_scratch, pick
 from models.reconstruction.statistics import Layout
-from models.reconstruction.topology import clusters_gained, is_simple
+from models.reconstruction.topology import CENTRE, clusters_gained, is_simple
+
+SPECK_STRIDE = 32
 
 
 class Rules(NamedTuple):
@@ -21,8 +34,9 @@ class Rules(NamedTuple):
     steps: np.ndarray  # (planes, 2): flat steps down and across each plane
     centre: np.ndarray
     apart: np.ndarray  # (states, states): phases that must not touch
-    cluster_budget: np.ndarray  # the largest cluster worth tracing, per phase
-    topology_cost: float
+    cluster_budgets: np.ndarray  # the largest cluster worth tracing, per phase
+    topology_costs: np.ndarray  # per phase
+    steer_cubes: bool
 
 
 class Workspace(NamedTuple):
@@ -33,14 +47,25 @@ class Workspace(NamedTuple):
     queue: np.ndarray
 
 
+def make_workspace(layout: Layout, planes: int, largest_cluster: int) -> Workspace:
+    lags = (layout.pair_reach + 1) * (2 * layout.pair_reach + 1)
+    masks, gained, queue = (
+        np.zeros(shape, np.int64) for shape in ((planes, 3), (planes, 2), 4 * largest_cluster)
+    )
+    return Workspace(make_scratch(layout.phases), masks, gained, np.zeros((planes, 2, lags), np.uint8), queue)
+
+
 @kernel
-def find_sites(lattice: Lattice, rows: np.ndarray, stride: int, phase: int, sites: np.ndarray) -> int:
-    """List the free cells on an interface, and every `stride`-th other one, where a speck may appear."""
+def find_sites(lattice: Lattice, rows: np.ndarray, speck: int, sites: np.ndarray) -> int:
+    """List the free cells on an interface, and a few others, in which a speck may appear.
+
+    Those are the cells whose index leaves the remainder `speck`; none, if it is negative.
+    """
     cells, blank, count = lattice.cells, lattice.blank, 0
     slab, row = lattice.strides[0] * (lattice.padding[0] > 0), lattice.strides[1]
     for start in rows:
         for site in range(start, start + lattice.shape[2]):
-            state, chosen = cells[np.uint64(site)], site & stride - 1 == phase
+            state, chosen = cells[np.uint64(site)], site & SPECK_STRIDE - 1 == speck
             for step in (1, -1, row, -row, slab, -slab):
                 other = cells[np.uint64(site + step)]
                 chosen |= (other != state) & (other != blank)
@@ -63,9 +88,11 @@ def clashes(lattice: Lattice, apart: np.ndarray, site: int, phase: int) -> int:
 
 
 @kernel
-def _propose(lattice: Lattice, rules: Rules, site: int, chance: float, scratch: Scratch) -> tuple[Flip, float]:
+def _propose(
+    lattice: Lattice, rules: Rules, site: int, chance: float, scratch: Scratch
+) -> tuple[Flip, float]:
     """Another phase for a cell, and how much the net prefers it."""
-    old, logits = np.int64(lattice.cells[site]), scratch.logits
+    old, logits = lattice.cells[site] + 0, scratch.logits  # the sum widens it to a signed integer
     evaluate(rules.panel, rules.offsets, lattice.cells, site, scratch)
     if lattice.blank == 2:
         return Flip(site, old, 1 - old), logits[1 - old] - logits[old]
@@ -92,30 +119,41 @@ def sweep(
     thresholds: np.ndarray,
     chances: np.ndarray,
     work: Workspace,
-) -> int:
+) -> None:
     """Offer each site one flip, and take it if its score passes that site's threshold.
 
     Cheap terms come first, and a flip is dropped once the dearer ones are unlikely to save it.
     """
     cells, layout, planes = lattice.cells, rules.layout, len(rules.steps)
-    typical_line, typical_pair, taken = 3.0, 3.0, 0
+    typical_local, typical_line, typical_pair = 3.0, 3.0, 3.0
     for n in range(len(sites)):
         flip, score = _propose(lattice, rules, sites[n], chances[n], work.scratch)
         score -= thresholds[n]
+        if rules.steer_cubes:
+            score -= cube_cost(lattice, layout, _plane(rules, excess, weight, 0), flip, False)
         hope, simple = 0.0, True
         for p in range(planes):
             plane = _plane(rules, excess, weight, p)
             masks = surroundings(cells, plane, flip, lattice.blank)
             work.masks[p, 0], work.masks[p, 1], work.masks[p, 2] = masks
-            score -= local_cost(cells, layout, plane, flip, masks, False)
             for side, phase in enumerate((flip.old, flip.new)):
                 work.gained[p, side] = 0
                 if not is_simple(masks[side]):
                     simple = False
-                    score -= rules.topology_cost
+                    erases_speck = side == 0 and pattern(masks[0], 1, 1) == CENTRE
+                    score -= 0.0 if erases_speck else rules.topology_costs[phase]
                     entry = layout.clusters + phase
                     hope += max(-shift(plane, entry, 1, False), -shift(plane, entry, -1, False), 0)
-        if score + hope + 2 * (typical_line + typical_pair) < 0:
+        if score + hope + 1.5 * (typical_local + typical_line + typical_pair) < 0:
+            continue
+
+        cost = 0.0
+        for p in range(planes):
+            masks = (work.masks[p, 0], work.masks[p, 1], work.masks[p, 2])
+            cost += local_cost(cells, layout, _plane(rules, excess, weight, p), flip, masks, False)
+        score -= cost
+        typical_local += 0.02 * (abs(cost) - typical_local)
+        if score + hope + 1.5 * (typical_line + typical_pair) < 0:
             continue
 
         cost = 0.0
@@ -123,7 +161,7 @@ def sweep(
             cost += line_cost(cells, layout, _plane(rules, excess, weight, p), flip, False)
         score -= cost
         typical_line += 0.02 * (abs(cost) - typical_line)
-        if score + hope + 2 * typical_pair < 0:
+        if score + hope + 1.5 * typical_pair < 0:
             continue
 
         cost = 0.0
@@ -140,8 +178,6 @@ def sweep(
             score -= _cluster_cost(lattice, rules, excess, weight, flip, work)
         if score > 0:
             _commit(lattice, rules, excess, weight, flip, work)
-            taken += 1
-    return taken
 
 
 @kernel
@@ -154,7 +190,7 @@ def _cluster_cost(
         for side, phase in enumerate((flip.old, flip.new)):
             bits = work.masks[p, side]
             if not is_simple(bits):
-                queue = work.queue[: 4 * rules.cluster_budget[phase]]
+                queue = work.queue[: 4 * rules.cluster_budgets[phase]]
                 gained = clusters_gained(lattice.cells, plane, flip.site, phase, bits, lattice.blank, queue)
                 work.gained[p, side] = gained if side else -gained
                 cost += shift(plane, rules.layout.clusters + phase, work.gained[p, side], False)
@@ -175,4 +211,6 @@ def _commit(
             pair_cost(work.partners[p], layout, plane, flip, rules.centre, True)
         plane.excess[layout.clusters + flip.old] += work.gained[p, 0]
         plane.excess[layout.clusters + flip.new] += work.gained[p, 1]
+    if rules.steer_cubes:
+        cube_cost(lattice, layout, _plane(rules, excess, weight, 0), flip, True)
     write(lattice, flip.site, flip.new)

@@ -6,7 +6,7 @@ from scipy import ndimage
 from models.reconstruction.flips import Plane, pattern
 from models.reconstruction.kernels import kernel
 
-_CENTRE = 1 << 4
+CENTRE = 1 << 4
 _VISITED = 128
 
 
@@ -14,7 +14,7 @@ def _ring_pieces() -> np.ndarray:
     """For each 3 x 3 pattern, one cell of each 8-connected piece of its ring, then -1s."""
     table = np.full((512, 5), -1, np.int8)
     for code in range(512):
-        ring = ((code & ~_CENTRE) >> np.arange(9) & 1).reshape(3, 3)
+        ring = ((code & ~CENTRE) >> np.arange(9) & 1).reshape(3, 3)
         pieces, count = ndimage.label(ring, np.ones((3, 3)))
         table[code, :count] = [np.argmax(pieces == piece + 1) for piece in range(count)]
     return table
@@ -61,7 +61,7 @@ def clusters_gained(
                     if state == phase and count - start < budget:
                         cells[cell], queue[count] = _VISITED + 1 + piece, cell
                         count += 1
-                    elif state == phase or state == blank or _VISITED < state <= _VISITED + piece:
+                    elif (state == phase) | (state == blank) | (_VISITED < state <= _VISITED + piece):
                         is_open = True
             head += 1
             if piece == 0 and _all_reached(cells, plane, site, seeds):
@@ -77,6 +77,9 @@ def clusters_gained(
 @kernel
 def _all_reached(cells: np.ndarray, plane: Plane, site: int, seeds: np.ndarray) -> bool:
     for seed in seeds:
-        if seed >= 0 and cells[site + (seed // 3 - 1) * plane.down + (seed % 3 - 1) * plane.across] < _VISITED:
+        if (
+            seed >= 0
+            and cells[site + (seed // 3 - 1) * plane.down + (seed % 3 - 1) * plane.across] < _VISITED
+        ):
             return False
     return True

@@ -6,6 +6,7 @@ weights take Adam steps. A chunk of steps is one compiled call.
 """
 
 from collections.abc import Callable
+from itertools import pairwise
 
 import numpy as np
 import tensorflow as tf
@@ -40,7 +41,12 @@ def _orthogonalized(step: tf.Tensor) -> tf.Tensor:
 
 @tf.function(jit_compile=True)
 def _train_chunk(
-    weights: Tensors, means: Tensors, squares: Tensors, inputs: tf.Tensor, targets: tf.Tensor, rates: tf.Tensor
+    weights: Tensors,
+    means: Tensors,
+    squares: Tensors,
+    inputs: tf.Tensor,
+    targets: tf.Tensor,
+    rates: tf.Tensor,
 ) -> tuple[Tensors, Tensors, Tensors]:
     for n in tf.range(CHUNK):
         with tf.GradientTape() as tape:
@@ -68,12 +74,17 @@ def fit_net(
     widths = (32, 16) if inputs == NARROW_INPUTS else (64, 32)
     sizes = (inputs * (examples.blank - 1) + TURN_INPUTS, *widths, examples.blank)
     weights = []
-    for rows, columns in zip(sizes, sizes[1:], strict=False):
-        weights += [tf.constant(rng.normal(0, 0.5 / rows**0.5, (rows, columns)), tf.float32), tf.zeros(columns)]
+    for rows, columns in pairwise(sizes):
+        weights += [
+            tf.constant(rng.normal(0, 0.5 / rows**0.5, (rows, columns)), tf.float32),
+            tf.zeros(columns),
+        ]
     means = squares = [tf.zeros_like(weight) for weight in weights]
     steps = np.arange(chunks * CHUNK, dtype=np.float32)
     schedule = _PEAK_RATE * np.minimum((steps + 1) / 10, 1 - steps / len(steps))
-    for rates, batch in zip(schedule.reshape(chunks, CHUNK), examples.batches(role, (CHUNK, BATCH), rng), strict=False):
+    for rates, batch in zip(
+        schedule.reshape(chunks, CHUNK), examples.batches(role, (CHUNK, BATCH), rng), strict=False
+    ):
         weights, means, squares = _train_chunk(weights, means, squares, *map(tf.constant, (*batch, rates)))
         after_chunk()
     first, first_bias, *rest = (weight.numpy() for weight in weights)

@@ -87,6 +87,7 @@ def hidden_inputs(role: Role, ndim: int, rng: np.random.Generator, count: int = 
     if role.task == "close":
         tilted = rng.normal(size=(count, ndim))
         edges = [along(axis) & ~offsets[:, :axis].any(1) for axis in range(ndim)]
+        edges += [along(axis, sign) for axis in range(1, ndim) for sign in (1, -1)]
         edges.append(beyond(tilted / np.linalg.norm(tilted, axis=1, keepdims=True)))
         choice = rng.integers(len(edges), size=(count, 1))
         seen = np.any([edge & ((choice == n) | sometimes(0.1)) for n, edge in enumerate(edges)], axis=0)
