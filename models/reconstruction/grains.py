@@ -17,6 +17,7 @@ from models.reconstruction.kernels import kernel
 _TILE = {2: 1024, 3: 160}
 _HALO = {2: 64, 3: 24}
 _RELAX_REACH = 3
+_RELAXATIONS = {2: 4, 3: 16}
 
 
 class Walls(NamedTuple):
@@ -71,7 +72,7 @@ def find_walls(images: Sequence[np.ndarray], blank: int) -> Walls | None:
 def close_cells(
     labels: np.ndarray, walls: Walls, spacing: int, periodic: bool
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The labels with closed cells of the reference's mean size, and the zone where walls may lie."""
+    """The labels with closed cells of the reference's mean size, and the zone that smoothing may change."""
     wall = labels == walls.phase
     height = _height(wall, periodic)
     for _ in range(2):
@@ -88,7 +89,7 @@ def close_cells(
     faces = walls.density * spacing * labels.size * labels.ndim
     cells = _merged(height.ravel()[peaks], *_passes(basins, height, periodic), faces)[basins]
     del basins, height
-    for _ in range(4):
+    for _ in range(_RELAXATIONS[labels.ndim] if spacing > 1 else _RELAXATIONS[2]):
         before = np.pad(cells, _RELAX_REACH, mode="wrap" if periodic else "edge")
         _relax(before.reshape(_three(before.shape)), cells.reshape(_three(cells.shape)))
 
@@ -101,7 +102,11 @@ def close_cells(
     wall &= near(border, reach)
     cells[wall] = -1
     wall |= _borders(cells, periodic, diagonal=walls.sealed and spacing == 1)
-    return np.where(wall, np.uint8(walls.phase), np.uint8(1 - walls.phase)), near(border, max(reach, 1) + 1)
+    zone = near(border, max(reach, 1) + 1)
+    if labels.ndim == 3:  # flips are checked slice by slice, which cannot tell that a wall is pierced
+        wall |= border
+        zone &= ~border
+    return np.where(wall, np.uint8(walls.phase), np.uint8(1 - walls.phase)), zone
 
 
 def _three(shape: tuple[int, ...]) -> tuple[int, ...]:

@@ -52,7 +52,8 @@ def test_running_sums_stay_exact_through_the_flips(seed, phases, shape, periodic
     rng = np.random.default_rng(seed)
     reference, labels = (rng.integers(phases, size=shape, dtype=np.uint8) for _ in range(2))
     role, view = Role("smooth", 0), "plane" if len(shape) == 2 else "volume"
-    nets = dict.fromkeys({view, "plane"}, {role: random_net(rng, len(window(role, len(shape))), phases)})
+    net = random_net(rng, len(window(role, len(shape))), phases)
+    nets = {"plane": {role: net}, view: {role: net}}
     cubes = count_cubes(reference, phases, tracked_phases(phases)) if len(shape) == 3 else np.zeros(0)
     slices = {"plane": [reference.reshape(-1, shape[-1])]}
     generator = Generator(np.full(phases, 1 / phases), 1, 1.0, None, nets, slices, cubes[None] / labels.size)
