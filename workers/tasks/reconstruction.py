@@ -27,7 +27,8 @@ SOLVED_REFERENCE_SIDE = {2: 1024, 3: 128}
 """Transport in a reference is solved in a window of this side, or of the sample's if that is larger."""
 SLICE_BIAS = (
     "These volumes were made from 2D sections, which do not show how a phase connects in depth. "
-    "See docs/volumes.md for the bias that this gives in transport."
+    "In our benchmark, diffusivity had no bias beyond scatter for Berea sandstone and an open packing, "
+    "but was 30-70% too low for rounded grains at a porosity under 0.16."
 )
 
 
