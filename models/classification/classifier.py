@@ -62,8 +62,11 @@ class Classifier:
         """The one pass of the backbone that an answer and its heat map need."""
         return self.backbone.grid(frame.pixels, View())
 
+    def logits(self, features: np.ndarray) -> np.ndarray:
+        return self.head.logits(features[:, self.columns])
+
     def probabilities(self, features: np.ndarray) -> np.ndarray:
-        return self.calibration.probabilities(self.head.logits(features[:, self.columns]))
+        return self.calibration.probabilities(self.logits(features))
 
     def predict(
         self, frame: Frame, threshold: float | None = None, grid: np.ndarray | None = None

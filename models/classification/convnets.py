@@ -19,9 +19,7 @@ def build(name: str, keras_weights: str | None = None) -> keras.Model:
     """Random weights, or whatever `keras.applications` makes of `keras_weights`."""
     network = _BUILDERS[name](include_top=False, weights=keras_weights)
     if name == "inception-v3":
-        return keras.models.clone_model(
-            network, clone_function=lambda layer: layer, call_function=_torch_pool
-        )
+        return keras.models.clone_model(network, call_function=_torch_pool)
     return network
 
 

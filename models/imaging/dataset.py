@@ -123,7 +123,7 @@ def build_dataset(
         warnings.append(UNGROUPED)
     elif len(known) < len(seen):
         warnings.append(
-            f"{len(seen) - len(known)} images have no specimen group. Each counts as a specimen of its own, "
+            f"Images with no specimen group: {len(seen) - len(known)}. Each counts as a specimen of its own, "
             "so the scores may be optimistic."
         )
     return Dataset(examples, bool(known), warnings + _left_out(audit, table)), audit
@@ -254,11 +254,11 @@ def _check_classes(examples: Sequence[Example], audit: Audit) -> None:
 
 def _left_out(audit: Audit, table: LabelTable | None) -> list[str]:
     found = {
-        "unreadable files are left out": [entry["file"] for entry in audit.unreadable],
-        "images with no label are left out": audit.unlabelled,
-        "images that are filed under more than one class are left out": [
+        "Files left out as unreadable": [entry["file"] for entry in audit.unreadable],
+        "Images left out for want of a label": audit.unlabelled,
+        "Images left out as filed under more than one class": [
             members[0] for members in audit.conflicting_labels
         ],
-        "rows of the table name no file in the archive": table.unmatched if table else [],
+        "Rows of the table that name no file in the archive": table.unmatched if table else [],
     }
-    return [f"{len(names)} {what}, such as {names[0][:200]!r}." for what, names in found.items() if names]
+    return [f"{what}: {len(names)}, such as {names[0][:200]!r}." for what, names in found.items() if names]

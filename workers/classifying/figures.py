@@ -8,8 +8,10 @@ from typing import Any
 import numpy as np
 from matplotlib import rc_context
 from matplotlib.axes import Axes
+from matplotlib.colors import CenteredNorm
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
+from scipy.special import logit
 
 from models.classification.frames import resized
 from models.classification.scores import reliability, roc_curves
@@ -28,10 +30,10 @@ def draw_heat_map(pixels: np.ndarray, evidence: np.ndarray, label: str) -> bytes
     _show(plain, pixels, "As the classifier saw it")
     _show(tinted, pixels if pixels.ndim == 2 else pixels.mean(axis=2), f"Evidence for {_short(label)}")
     extent = (-0.5, pixels.shape[1] - 0.5, pixels.shape[0] - 0.5, -0.5)
-    layer = tinted.imshow(
-        evidence, "coolwarm", vmin=0, vmax=1, alpha=0.6, interpolation="bicubic", extent=extent
-    )
-    figure.colorbar(layer, ax=tinted, label="probability, from each region alone")
+    odds = logit(evidence.clip(1e-9, 1 - 1e-9))  # probabilities would paint a sure answer in one flat colour
+    scale = CenteredNorm(halfrange=max(3.0, np.abs(odds).max()))
+    layer = tinted.imshow(odds, "coolwarm", scale, alpha=0.6, interpolation="bicubic", extent=extent)
+    figure.colorbar(layer, ax=tinted, label="against  ←  log-odds  →  for")
     return _png(figure)
 
 
