@@ -5,11 +5,19 @@ from functools import lru_cache
 from typing import Any, Protocol
 
 import numpy as np
+from threadpoolctl import ThreadpoolController
 
 from models.classification.frames import View, normalised, resized, seen_as
 from models.classification.weights import load_weights
 
 PAPER_SIDE = 300
+
+_THREAD_POOLS = ThreadpoolController()
+
+
+def one_blas_thread() -> Any:
+    """For small products beside a network: once woken, BLAS threads spin on the cores that it needs."""
+    return _THREAD_POOLS.limit(limits=1, user_api="blas")
 
 
 class Backbone(Protocol):
@@ -50,7 +58,9 @@ class Transformer:
         rows = round((self.PATCHES * np.clip(pixels.shape[0] / pixels.shape[1], 1 / 16, 16)) ** 0.5)
         columns = self.PATCHES // rows
         frame = normalised(resized(pixels, (rows * self._patch, columns * self._patch)), self._name)
-        return self._run(*self._network.inputs(frame)).numpy().reshape(rows, columns, -1)
+        with one_blas_thread():
+            inputs = self._network.inputs(frame)
+        return self._run(*inputs).numpy().reshape(rows, columns, -1)
 
     def pool(self, grid: np.ndarray, window: tuple[slice, slice] | None = None) -> np.ndarray:
         part = (grid if window is None else grid[window]).reshape(-1, grid.shape[2])

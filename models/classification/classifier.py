@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from models.classification.backbones import Backbone, pretrained_backbone, tuned_backbone
+from models.classification.backbones import Backbone, one_blas_thread, pretrained_backbone, tuned_backbone
 from models.classification.calibration import Calibration
 from models.classification.features import Recipe
 from models.classification.frames import Frame, View
@@ -72,11 +72,13 @@ class Classifier:
         self, frame: Frame, threshold: float | None = None, grid: np.ndarray | None = None
     ) -> Prediction:
         features = self.backbone.pool(self.grid(frame) if grid is None else grid)[None]
-        probabilities = dict(zip(self.classes, self.probabilities(features)[0].tolist(), strict=True))
+        with one_blas_thread():
+            row, is_novel = self.probabilities(features)[0], self.novelty.is_novel(features)[0]
+        probabilities = dict(zip(self.classes, row.tolist(), strict=True))
         label, reasons = decide(probabilities, self.positive_class, threshold)
         if np.ptp(frame.pixels, axis=(0, 1)).max() == 0:
             reasons.append("The image is blank.")
-        elif self.novelty.is_novel(features)[0]:
+        elif is_novel:
             reasons.append("The image is unlike those that the classifier was trained on.")
         return Prediction(label, probabilities, reasons)
 
