@@ -17,7 +17,7 @@ from models.reconstruction.kernels import kernel
 _TILE = {2: 1024, 3: 160}
 _HALO = {2: 64, 3: 24}
 _RELAX_REACH = 3
-_RELAXATIONS = {2: 4, 3: 16}
+_RELAXATIONS = 4
 
 
 class Walls(NamedTuple):
@@ -47,7 +47,7 @@ def find_walls(images: Sequence[np.ndarray], blank: int) -> Walls | None:
         distances.append(ndimage.distance_transform_edt(cells)[cells > 0])
         nearest = ndimage.distance_transform_edt(cells == 0, return_distances=False, return_indices=True)
         cells, present, wall = cells[tuple(nearest)], image != blank, image == phase
-        border = _borders(cells, False, diagonal=False) & present
+        border = borders(cells, False, diagonal=False) & present
         crossings = sum(
             np.count_nonzero((a[1:] != a[:-1]) & b[1:]) for a, b in ((cells, present), (cells.T, present.T))
         )
@@ -89,7 +89,7 @@ def close_cells(
     faces = walls.density * spacing * labels.size * labels.ndim
     cells = _merged(height.ravel()[peaks], *_passes(basins, height, periodic), faces)[basins]
     del basins, height
-    for _ in range(_RELAXATIONS[labels.ndim] if spacing > 1 else _RELAXATIONS[2]):
+    for _ in range(_RELAXATIONS):
         before = np.pad(cells, _RELAX_REACH, mode="wrap" if periodic else "edge")
         _relax(before.reshape(_three(before.shape)), cells.reshape(_three(cells.shape)))
 
@@ -98,11 +98,11 @@ def close_cells(
 
     thickness = walls.thickness / spacing
     reach = round(0.6 * thickness) if thickness > 1.2 else 0
-    border = _borders(cells, periodic, diagonal=False)
+    border = borders(cells, periodic, diagonal=False)
     wall &= near(border, reach)
     cells[wall] = -1
-    wall |= _borders(cells, periodic, diagonal=walls.sealed and spacing == 1)
-    zone = near(border, max(reach, 1) + 1)
+    wall |= borders(cells, periodic, diagonal=walls.sealed and spacing == 1)
+    zone = near(border, max(reach, 1) + (labels.ndim == 2))
     if labels.ndim == 3:  # flips are checked slice by slice, which cannot tell that a wall is pierced
         wall |= border
         zone &= ~border
@@ -121,7 +121,7 @@ def _onward(array: np.ndarray, step: Sequence[int], periodic: bool) -> np.ndarra
     return array
 
 
-def _borders(cells: np.ndarray, periodic: bool, diagonal: bool) -> np.ndarray:
+def borders(cells: np.ndarray, periodic: bool, diagonal: bool) -> np.ndarray:
     """One cell of each neighbouring pair with different numbers. Negative numbers do not count."""
     border = np.zeros(cells.shape, bool)
     for step in itertools.product((-1, 0, 1), repeat=cells.ndim):

@@ -13,6 +13,7 @@ from models.reconstruction.plan import Plan
 from models.reconstruction.smoothing import Steering
 from models.reconstruction.statistics import Layout
 from models.reconstruction.targets import Aim, layout_for
+from models.reconstruction.tessellation import random_cells
 from models.reconstruction.windows import REACH
 
 _SEARCHED_CELLS = 1 << 15
@@ -36,7 +37,8 @@ def sample(
         report = portion(progress, 0 if number == top else 2.5 ** -(number + 1), 2.5**-number)
         drawing = portion(report, 0, 0.25)
         steering = level.start(drawing) if number == top else level.refine(labels, drawing)
-        steering.smooth(rng, portion(report, 0.25, 1))
+        if number == 0 or len(shape) == 2 or plan.generator.walls is None:  # it only clutters 3D cells
+            steering.smooth(rng, portion(report, 0.25, 1))
         labels = interior(steering.lattice)
     return labels
 
@@ -67,6 +69,10 @@ class Level:
 
     def start(self, progress: Progress) -> Steering:
         """Draw the coarsest level. If that is cheap, draw a few and keep the nearest to the targets."""
+        walls = self.plan.generator.walls
+        if walls is not None and self.plan.ndim == 3 and not self.plan.from_volume and self.given is None:
+            labels = random_cells(self.plan, walls, self.number, self.shape, self.periodic, self.rng)
+            return self._steering(self._lattice(labels, None))
         labels, temper = self._canvas(), fitted_temper(self.plan, self.aim)
         tries = int(np.clip(_SEARCHED_CELLS // labels.size, 1, _MOST_TRIES))
         candidates = []

@@ -170,6 +170,10 @@ def test_grain_boundaries_come_out_closed():
     assert 30 <= count <= 70
     assert divides[sample == 1].mean() > 0.95
 
+    volume = generate(generator, (56, 56, 56), seed=0)
+    assert volume.mean() == pytest.approx(walls.mean(), abs=0.005)
+    assert np.bincount(ndimage.label(volume == 0)[0].ravel())[1:].max() < 0.4 * volume.size
+
 
 @pytest.mark.parametrize("shape", [(128, 128), (48, 48, 48)])
 def test_phases_that_never_touch_stay_apart(coated, shape):
