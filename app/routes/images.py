@@ -3,12 +3,12 @@
 import hashlib
 import io
 import threading
-from dataclasses import asdict, fields
+from dataclasses import asdict, dataclass, fields
 from typing import Annotated, Any, Literal, TypeVar
 
 import numpy as np
-from fastapi import APIRouter, Form, Query, Response, UploadFile
-from pydantic import BaseModel, Field
+from fastapi import APIRouter, Depends, Form, Query, Response, UploadFile
+from pydantic import Field
 
 from app.errors import Problem
 from app.routes.resources import add_resource_routes
@@ -44,17 +44,14 @@ class Upload(ImageOptions):
     file: UploadFile = Field(description="PNG, TIFF, JPEG, BMP, GIF, .npy, or a zip of slices.")
 
 
-class View(BaseModel):
-    axis: Literal["z", "y", "x"] = Field("z", description="For a volume, the axis to cut across.")
-    index: int | None = Field(None, ge=0, description="For a volume, the slice. By default the middle one.")
-    max_side: int = Field(1600, ge=16, le=8192, description="A larger picture is reduced to this.")
+@dataclass
+class View:
+    axis: Annotated[Literal["z", "y", "x"], Query(description="For a volume, the axis to cut across.")] = "z"
+    index: Annotated[int | None, Query(ge=0, description="The slice. By default, the middle one.")] = None
+    max_side: Annotated[int, Query(ge=16, le=8192, description="A larger picture is reduced to this.")] = 1600
 
     def cut(self, array: np.ndarray, *, is_volume: bool) -> np.ndarray:
         return previews.take_slice(array, "zyx".index(self.axis), self.index) if is_volume else array
-
-
-class ImageView(View):
-    show: Literal["overlay", "original", "phases"] = "overlay"
 
 
 @router.post("/v1/images", status_code=201, response_model=ImageDocument)
@@ -78,12 +75,17 @@ def adjust_image(id: str, adjustment: Adjustment, space: CurrentWorkspace) -> di
 
 
 @router.get("/v1/images/{id}/preview", response_class=Response, responses=PNG)
-def preview_image(id: str, view: Annotated[ImageView, Query()], space: CurrentWorkspace) -> Response:
+def preview_image(
+    id: str,
+    view: Annotated[View, Depends()],
+    space: CurrentWorkspace,
+    show: Literal["overlay", "original", "phases"] = "overlay",
+) -> Response:
     """The image as it was read, its phases, or the one tinted by the other."""
     image = space.resource("image", id)
     is_volume = len(image.meta["shape"]) == 3
     with _decoding:
-        if view.show == "phases":
+        if show == "phases":
             phases = _phases(space, image)
             return _png(
                 previews.draw_phases(
@@ -94,7 +96,7 @@ def preview_image(id: str, view: Annotated[ImageView, Query()], space: CurrentWo
         pixels = view.cut(
             read_micrograph(space.read(image, ORIGINAL_FILE), options).pixels, is_volume=is_volume
         )
-        if view.show == "original" or not image.meta["phases"]:
+        if show == "original" or not image.meta["phases"]:
             return _png(previews.draw_pixels(pixels, view.max_side))
         labels = view.cut(_phases(space, image).labels, is_volume=is_volume)
         return _png(previews.draw_overlay(pixels, labels, view.max_side))
@@ -117,7 +119,9 @@ def get_image_original(id: str, space: CurrentWorkspace) -> Response:
 
 
 @router.get("/v1/jobs/{id}/previews/{name}", response_class=Response, responses=PNG, tags=["jobs"])
-def preview_artifact(id: str, name: str, view: Annotated[View, Query()], space: CurrentWorkspace) -> Response:
+def preview_artifact(
+    id: str, name: str, view: Annotated[View, Depends()], space: CurrentWorkspace
+) -> Response:
     """A sample, or one slice of it, as a picture."""
     job = space.store.jobs.get(space.owner, id)
     artifacts = stored_files(job.artifacts) if job.state == "succeeded" else {}

@@ -9,9 +9,9 @@ import { slicer } from "./slicer.js";
 
 const MOST_CURVES = 30;
 const CURVES = {
-  s2: { title: "Two-point probability S₂", of: (phase) => phase.s2 },
+  s2: { title: "Two-point S₂", of: (phase) => phase.s2 },
   lineal_path: { title: "Lineal path", of: (phase) => phase.lineal_path },
-  cluster_function: { title: "Two-point cluster function", of: (phase) => phase.cluster_function },
+  cluster_function: { title: "Cluster function", of: (phase) => phase.cluster_function },
   chord_lengths: { title: "Share of chords", of: (phase) => phase.chord_lengths.shares, first: 1 },
 };
 const STATISTIC_NAMES = { s2: "Directional S₂", radial_s2: "Radial S₂" };
@@ -19,7 +19,7 @@ const STATISTIC_NAMES = { s2: "Directional S₂", radial_s2: "Radial S₂" };
 export async function comparisonResult(job) {
   const metrics = await get(path("jobs", job.id, "artifacts", "metrics.json"));
   const curves = curvesCard(metrics);
-  const verdicts = h("div");
+  const verdicts = h("div", { class: "stack" });
   const numbers = h("div");
 
   function choose(index) {
@@ -220,7 +220,7 @@ function numberTable(metrics, index) {
   const percolating = ({ percolates }) =>
     Object.keys(percolates)
       .filter((axis) => percolates[axis])
-      .join(", ") || "does not percolate";
+      .join(", ") || "no axis";
   const rows = metrics.reference.phases.flatMap((_, phase) => {
     const ofPhase = (name, cell) =>
       row(`Phase ${phase + 1}: ${name}`, (column) => cell(column.phases[phase]));

@@ -35,6 +35,11 @@ export const heading = (title, subtitle, ...actions) =>
     h("div", { class: "row" }, actions),
   );
 
+export const alertLine = (text) => h("p", { class: "error", role: "alert" }, text);
+/** The server writes the names of options in backticks. */
+export const prose = (text) =>
+  text.split(/`([a-z_]+)`/).map((part, index) => (index % 2 ? h("code", {}, part) : part));
+
 export const hint = (text) => h("p", { class: "muted" }, text);
 export const warnings = (texts) =>
   [...new Set(texts ?? [])].map((text) => h("p", { class: "warning" }, text));
@@ -72,7 +77,7 @@ export const tableRow = (cells) =>
 /** A picture from the API. `show` changes it, and answers that were overtaken are dropped. */
 export function picture(alt, url, params) {
   const image = h("img", { alt });
-  const problem = h("p", { class: "error", role: "alert" });
+  const problem = alertLine();
   const element = h("div", { class: "picture" }, image, problem);
   let wanted = null;
   let isLoading = false;

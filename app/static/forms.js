@@ -1,6 +1,6 @@
 // Form controls, and actions that show their own progress and errors.
 
-import { h } from "./dom.js";
+import { alertLine, h } from "./dom.js";
 
 export const field = (label, control, note) =>
   h("label", { class: "field" }, h("span", {}, label), control, note && h("small", {}, note));
@@ -67,8 +67,6 @@ async function perform(control, problem, action) {
     control.removeAttribute("aria-busy");
   }
 }
-
-const alertLine = () => h("p", { class: "error", role: "alert" });
 
 export function actionButton(label, action, attributes = {}) {
   const problem = alertLine();

@@ -3,7 +3,20 @@
 import { get, path, post, remove, withoutEmpty } from "./api.js";
 import { adjustForm } from "./adjust.js";
 import { classifyForm } from "./classify.js";
-import { card, facts, go, h, heading, hint, more, picture, replace, warnings } from "./dom.js";
+import {
+  alertLine,
+  card,
+  facts,
+  go,
+  h,
+  heading,
+  hint,
+  more,
+  picture,
+  prose,
+  replace,
+  warnings,
+} from "./dom.js";
 import * as format from "./format.js";
 import { checkbox, field, fields, form, numberInput, numberOf, numbersOf, select, tabs } from "./forms.js";
 import { painter } from "./painter.js";
@@ -30,13 +43,12 @@ export async function imageView(id) {
     [image, isDraft] = [adjusted, true];
     if (!root.isConnected) return;
     history.replaceState(null, "", `#/images/${image.id}`);
-    await render();
+    render();
     root.querySelector("[aria-label=Adjust] .primary").focus();
   }
 
-  async function render() {
+  function render() {
     const brush = image.shape.length === 2 ? painter(image.shape, strokes) : null;
-    const actions = await actionCard(image);
     replace(
       root,
       heading(image.filename || "Image", "Check the preview, adjust it if need be, then run a job."),
@@ -44,12 +56,17 @@ export async function imageView(id) {
         "div",
         { class: "columns" },
         h("div", { class: "stack" }, viewer(image, brush), readingCard(image)),
-        h("div", { class: "stack" }, card("Adjust", adjustForm(image, brush, strokes, apply)), actions),
+        h(
+          "div",
+          { class: "stack" },
+          card("Adjust", adjustForm(image, brush, strokes, apply)),
+          actionCard(image),
+        ),
       ),
     );
   }
 
-  await render();
+  render();
   return root;
 }
 
@@ -119,24 +136,29 @@ function readingCard({ reading, segmentation, shape, pixel_size_m, slice_spacing
       ],
       slice_spacing_m && ["Slice spacing", format.length(slice_spacing_m)],
       ["Phases", segmentation?.summary ?? "Not segmented"],
-      reading.notes.length > 0 && ["Notes", reading.notes.join(" ")],
+      reading.notes.length > 0 && ["Notes", prose(reading.notes.join(" "))],
     ]),
   );
 }
 
-async function actionCard(image) {
-  const forms = {
-    reconstruct: reconstructForm(image),
-    measure: await measureForm(image),
-    classify: await classifyForm(image),
-  };
+function actionCard(image) {
+  const builders = { reconstruct: reconstructForm, measure: measureForm, classify: classifyForm };
+  const forms = { reconstruct: reconstructForm(image) };
   const panel = h("div", {}, forms.reconstruct);
-  const names = Object.keys(forms).map((name) => [name, format.words(name)]);
-  return card(
-    "Run",
-    tabs("Job", names, "reconstruct", (name) => replace(panel, forms[name])),
-    panel,
-  );
+  let chosen;
+
+  async function choose(name) {
+    chosen = name;
+    try {
+      forms[name] ??= await builders[name](image);
+      if (chosen === name) replace(panel, forms[name]);
+    } catch (error) {
+      replace(panel, alertLine(error.message));
+    }
+  }
+
+  const names = Object.keys(builders).map((name) => [name, format.words(name)]);
+  return card("Run", tabs("Job", names, "reconstruct", choose), panel);
 }
 
 function reconstructForm(image) {

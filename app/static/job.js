@@ -3,7 +3,7 @@
 import { download, get, path, post } from "./api.js";
 import { batchResult, classificationResult } from "./classify.js";
 import { comparisonResult } from "./compare.js";
-import { badge, card, h, heading, more, replace, table, warnings } from "./dom.js";
+import { alertLine, badge, card, h, heading, more, replace, table, warnings } from "./dom.js";
 import * as format from "./format.js";
 import { actionButton } from "./forms.js";
 import { selectorResult, trainingResult } from "./train.js";
@@ -26,7 +26,7 @@ export async function jobView(id, signal) {
   if (isFinished(job)) return finishedView(job);
   const bar = h("progress", { max: 1, value: job.progress, "aria-label": "Progress" });
   const stage = h("p", { role: "status" });
-  const problem = h("p", { class: "error", role: "alert" });
+  const problem = alertLine();
   const cancel = actionButton("Cancel", () => post(path("jobs", id, "cancel")));
   const root = h(
     "div",
@@ -70,9 +70,7 @@ async function finishedView(job) {
     ` ${format.when(job.created_at)} · ${format.number(seconds, 2)} s${seed}`,
   ];
   if (job.state !== "succeeded") {
-    const outcome = job.error
-      ? h("p", { class: "error", role: "alert" }, job.error.detail)
-      : "The job was cancelled.";
+    const outcome = job.error ? alertLine(job.error.detail) : "The job was cancelled.";
     return [heading(titleOf(job), subtitle), card("Outcome", outcome, optionsOf(job))];
   }
   const zip = () => download(path("jobs", job.id, "archive"), `${job.id}.zip`);

@@ -2,7 +2,7 @@
 
 import { getKey, setKey } from "./api.js";
 import { batchView } from "./classify.js";
-import { h, heading, replace } from "./dom.js";
+import { alertLine, heading, replace } from "./dom.js";
 import { historyView, homeView } from "./home.js";
 import { imageView } from "./image.js";
 import { jobView } from "./job.js";
@@ -35,7 +35,7 @@ async function show() {
   try {
     content = await (VIEWS[id ? `${name}/` : name] ?? homeView)(id, signal);
   } catch (error) {
-    content = [heading("This cannot be shown"), h("p", { class: "error", role: "alert" }, error.message)];
+    content = [heading("This cannot be shown"), alertLine(error.message)];
   }
   if (signal.aborted) return;
   const title = replace(main, content).querySelector("h1");

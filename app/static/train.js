@@ -3,17 +3,7 @@
 import { get, path, post, postForm, withoutEmpty } from "./api.js";
 import { card, go, h, heading, hint, more, picture, table, warnings } from "./dom.js";
 import * as format from "./format.js";
-import {
-  actionButton,
-  checkbox,
-  dropZone,
-  field,
-  fields,
-  form,
-  numberInput,
-  numberOf,
-  select,
-} from "./forms.js";
+import { actionButton, dropZone, field, fields, form, numberInput, numberOf, select } from "./forms.js";
 import { storedList } from "./home.js";
 
 const SELECTORS = [
@@ -76,7 +66,7 @@ export async function trainView() {
       "classifiers",
       ["Name", "Classes", "Macro-F1", "Trained"],
       (classifier) => [
-        classifier.name || classifier.id,
+        h("a", { href: `#/jobs/${classifier.job_id}` }, classifier.name || classifier.id),
         classifier.classes.join(", "),
         format.number(classifier.metrics.macro_f1, 3),
         format.when(classifier.created_at),
@@ -138,7 +128,7 @@ function trainForm(dataset) {
       dataset_id: dataset.id,
       preset,
       backbone,
-      colour: data.has("colour") || null,
+      colour: data.get("colour") && data.get("colour") === "use",
       seed: numberOf(data, "seed"),
     });
   }
@@ -160,7 +150,14 @@ function trainForm(dataset) {
     "Train",
     train,
     field("Name of the classifier", h("input", { name: "name", value: dataset.name })),
-    checkbox("Colour tells the classes apart", "colour"),
+    field(
+      "Colour",
+      select("colour", [
+        ["", "Use it if most images have it"],
+        ["use", "Use it"],
+        ["ignore", "Ignore it"],
+      ]),
+    ),
     more(
       "More options",
       fields(

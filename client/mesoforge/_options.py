@@ -89,11 +89,11 @@ class FeatureOptions(JobOptions, total=False):
     augment: bool
     bottom_crop: float
     rotations: Sequence[float]
-    positive_class: str
 
 
 class TrainingOptions(FeatureOptions, total=False):
     name: str
+    positive_class: str
     selector: Mapping[str, Any]
     head: Literal["logistic", "kernel", "random-forest", "mlp"]
     transfer: Mapping[str, Any]

@@ -46,3 +46,21 @@ def zipped(files, compression=zipfile.ZIP_DEFLATED):
         for name, data in files.items():
             archive.writestr(name, data)
     return buffer.getvalue()
+
+
+def two_classes(names=("fine", "coarse"), count=6):
+    """A small dataset, as paths and bytes: micrographs with small features, and with large ones."""
+    return {
+        f"{name}/{index}.png": encode(
+            degrade(blobs((96, 96), size=size, seed=100 * place + index), seed=index)
+        )
+        for place, (name, size) in enumerate(zip(names, (1.5, 7.0), strict=True))
+        for index in range(count)
+    }
+
+
+def write_files(folder, files):
+    for name, data in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(data)
+    return folder

@@ -228,7 +228,9 @@ def _add_features(parser: argparse.ArgumentParser) -> None:
     add_output(parser)
     parser.add_argument("--preset", choices=("default", "paper"))
     parser.add_argument("--backbone", choices=("dinov2-small", "dinov2-base", "inception-v3", "vgg16"))
-    parser.add_argument("--colour", action="store_true", default=None, help="let colour count")
+    parser.add_argument(
+        "--colour", action=argparse.BooleanOptionalAction, help="default: if most images have it"
+    )
     parser.add_argument("--folds", type=int, metavar="N")
     parser.add_argument("--seed", type=int, metavar="N")
     add_job_options(parser)
