@@ -39,7 +39,7 @@ def _voronoi(
     shape: tuple[int, ...], scale: np.ndarray, periodic: bool, rng: np.random.Generator
 ) -> np.ndarray:
     margin = 0 if periodic else 1
-    box = shape * scale + 2 * margin
+    box = scale * shape + 2 * margin
     points = rng.random((max(2, round(float(box.prod()))), 3)) * box - margin
     tree = spatial.KDTree(points, boxsize=box if periodic else None)
     plane, cells = np.moveaxis(np.indices((1, *shape[1:])), 0, -1)[0], np.empty(shape, np.int32)
