@@ -33,7 +33,8 @@ def service(needs: Sequence[str] = (), data_dir: Path | None = None) -> Iterator
             "log_format": "text",
         }
         settings = given.model_copy(update=private)
-        configure_logs(settings)
+        if "log_level" in given.model_fields_set:  # otherwise the caller's own logging stays as it is
+            configure_logs(settings)
         with Supervisor(settings, {"long": 1}), _api(settings) as url:
             yield url
 

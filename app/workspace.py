@@ -13,7 +13,6 @@ from urllib.parse import quote
 from fastapi import Depends, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from fastapi.dependencies.utils import get_flat_params
-from fastapi.params import Query
 from fastapi.responses import StreamingResponse
 from pydantic import BaseModel
 
@@ -129,7 +128,7 @@ def _refuse_unknown_parameters(request: Request) -> None:
     if not request.scope["query_string"]:
         return
     parameters = get_flat_params(request.scope["route"].dependant)
-    known = [parameter.alias for parameter in parameters if isinstance(parameter.field_info, Query)]
+    known = [parameter.alias for parameter in parameters if parameter.alias not in request.path_params]
     if unknown := [name for name in request.query_params if name not in known]:
         raise Problem(
             422, f"{unknown[0][:80]}: no such parameter. This path takes: {', '.join(known) or 'none'}."

@@ -7,3 +7,7 @@ class InputError(ValueError):
 
 class LimitError(InputError):
     """The input is valid, but larger than a stated limit."""
+
+
+class UnavailableError(RuntimeError):
+    """Something that the work needs cannot be had now. The message says how to provide it."""

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TypeVar
 
-from models.errors import InputError, LimitError
+from models.errors import InputError, LimitError, UnavailableError
 from store.claims import Claim
 from store.errors import OUTAGES, StorageFullError, is_disk_full, left_to_sweep
 from store.store import Store
@@ -28,6 +28,8 @@ def explain(error: Exception) -> tuple[int, str]:
         return 413, str(error)
     if isinstance(error, InputError):
         return 422, str(error)
+    if isinstance(error, UnavailableError):
+        return 503, str(error)
     if is_disk_full(error):
         return 507, "The disk is full: no space is left on the device. Free some, then post the job again."
     if isinstance(error, MemoryError):

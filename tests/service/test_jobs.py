@@ -95,7 +95,12 @@ def test_short_jobs_do_not_wait_behind_long_ones(lab, gate):
 
 
 @pytest.mark.parametrize(
-    ("ending", "status", "cause"), [("bad input", 422, "one phase only"), ("bug", 500, "ZeroDivisionError")]
+    ("ending", "status", "cause"),
+    [
+        ("bad input", 422, "one phase only"),
+        ("no weights", 503, "cannot be downloaded"),
+        ("bug", 500, "ZeroDivisionError"),
+    ],
 )
 @pytest.mark.parametrize("parts", [None, 3])
 def test_a_failure_names_its_cause_and_leaves_nothing(lab, ending, status, cause, parts):

@@ -21,7 +21,7 @@ class ProbeOptions(JobOptions):
     size: int = 100
     note_id: str | None = None
     make_note: bool = False
-    ending: Literal["well", "bad input", "bug", "death"] = "well"
+    ending: Literal["well", "bad input", "no weights", "bug", "death"] = "well"
 
 
 class Note(BaseModel):

@@ -4,7 +4,7 @@ import signal
 import time
 from pathlib import Path
 
-from models.errors import InputError
+from models.errors import InputError, UnavailableError
 from workers.context import Split
 
 
@@ -46,6 +46,8 @@ def _work(job, name):
     match options["ending"]:
         case "bad input":
             raise InputError("The image has one phase only.")
+        case "no weights":
+            raise UnavailableError("The weights cannot be downloaded.")
         case "bug":
             raise ZeroDivisionError("by zero")
         case "death":
