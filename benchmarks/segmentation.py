@@ -1,6 +1,6 @@
 """How many pixels come back right from masks that were blurred, shaded and made noisy.
 
-    python benchmarks/segmentation.py [REFERENCES_DIR]
+    python -m benchmarks.segmentation [REFERENCES_DIR]
 
 Segmentation runs with default options, so it is not told the number of phases. Beside it stands
 scikit-image's multi-Otsu after a Gaussian filter, which is told.

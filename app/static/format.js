@@ -32,7 +32,7 @@ export const when = (time) => new Date(time).toLocaleString([], { dateStyle: "me
 export const words = (name) => name[0].toUpperCase() + name.slice(1).replaceAll("_", " ");
 
 export const unitFor = (metres) =>
-  Object.keys(LENGTH_UNITS).find((unit) => metres < 1000 * LENGTH_UNITS[unit]) ?? "mm";
+  Object.keys(LENGTH_UNITS).find((unit) => metres < 999.9999 * LENGTH_UNITS[unit]) ?? "mm";
 export const length = (metres) => `${number(metres / LENGTH_UNITS[unitFor(metres)], 6)} ${unitFor(metres)}`;
 export const phaseName = (phase, index) => `Phase ${index + 1} (grey ${number(phase.value, 5)})`;
 
