@@ -18,8 +18,8 @@ check: dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-install: .venv/installed
-dev: .venv/installed-dev
+install: .venv/installed .venv/kernels
+dev: .venv/installed-dev .venv/kernels
 
 $(BIN)/uv:
 	test -x $(BIN)/python || $(PYTHON) -m venv .venv
@@ -32,4 +32,9 @@ $(BIN)/uv:
 
 .venv/installed-dev: .venv/installed
 	$(INSTALL) --group dev
+	touch $@
+
+# Numba does not notice when a cached kernel calls one in another file that has changed.
+.venv/kernels: $(wildcard models/reconstruction/*.py) | $(BIN)/uv
+	rm -f models/reconstruction/__pycache__/*.nb[ic]
 	touch $@

@@ -1,6 +1,6 @@
 """The descriptors' speed beside PoreSpy, their time and memory at large sizes, and the verdicts' calibration.
 
-python benchmarks/descriptors.py [speed] [scale] [verdicts] [--data DATA_DIR]
+python -m benchmarks.descriptors [speed] [scale] [verdicts] [--data DATA_DIR]
 """
 
 import argparse

@@ -1,6 +1,6 @@
 """The `paper` method's quality on generated sponges, and its sampler beside one Keras call per pixel.
 
-python benchmarks/paper_method.py
+python -m benchmarks.paper_method
 """
 
 import time

@@ -1,6 +1,6 @@
 """Re-runs Tables 1 to 7 of Latka, Doškář and Zeman, and prints our results beside the published ones.
 
-    python benchmarks/paper_study.py [TWO_PHASE_IMAGE]
+    python -m benchmarks.paper_study [TWO_PHASE_IMAGE]
 
 The paper's image is not available, so the default is a generated sponge. Each result is the median of
 five samples from one training, first without calibration, which the paper does not have, and then with it.

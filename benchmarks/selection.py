@@ -1,7 +1,7 @@
 """BRDA at the paper's full size, beside feature extraction and beside mealpy.
 
-    python3 -m venv /tmp/mealpy && /tmp/mealpy/bin/pip install mealpy==3.0.3 scikit-learn
-    python -m benchmarks.selection /tmp/mealpy/bin/python [--data FOLDER]
+    python3 -m venv ../mealpy && ../mealpy/bin/pip install mealpy==3.0.3 scikit-learn
+    python -m benchmarks.selection ../mealpy/bin/python [--data FOLDER]
 
 Targets: less time than the extraction took, and 100 times mealpy's fitness evaluations a second.
 """

@@ -1,7 +1,7 @@
 """The diffusivity solver beside TauFactor, on the CPU and at equal accuracy.
 
-    python3 -m venv /tmp/taufactor && /tmp/taufactor/bin/pip install torch taufactor
-    python benchmarks/transport.py /tmp/taufactor/bin/python [VOLUMES_DIR]
+    python3 -m venv ../taufactor && ../taufactor/bin/pip install torch taufactor
+    python -m benchmarks.transport ../taufactor/bin/python [VOLUMES_DIR]
 
 Both are timed from the mask to the answer, after imports. TauFactor uses every core, and we use one.
 """

@@ -38,7 +38,10 @@ def test_jobs_and_their_artifacts_are_intact(release):
 
 def test_resources_are_listed_and_read(release):
     http, facts = release
-    counts = [len(http.get(f"/v1/{kind}").json()["items"]) for kind in ("images", "generators", "datasets", "classifiers")]
+    counts = [
+        len(http.get(f"/v1/{kind}").json()["items"])
+        for kind in ("images", "generators", "datasets", "classifiers")
+    ]
 
     assert counts == [1, 2, 1, 1]
     assert http.get(f"/v1/images/{facts['image_id']}").json()["pixel_size_m"] == 1e-6

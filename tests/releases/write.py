@@ -21,7 +21,9 @@ def fill(http):
     """One of everything that is stored. Returns what a later release should still get from it."""
     image_id = upload(http, encode((255 * blobs((96, 96), size=2)).astype(np.uint8)), pixel_size_m=1e-6)["id"]
     drawn = [
-        succeeded(http, http.post("/v1/reconstructions", json={"image_id": image_id, "method": method, **SAMPLE}))
+        succeeded(
+            http, http.post("/v1/reconstructions", json={"image_id": image_id, "method": method, **SAMPLE})
+        )
         for method in ("multiscale", "paper")
     ]
     examples = two_classes()
@@ -29,7 +31,9 @@ def fill(http):
     options = {"dataset_id": dataset["id"], "backbone": "dinov2-small", "folds": 2, "seed": 0}
     classifier_id = succeeded(http, http.post("/v1/classifiers", json=options))["result"]["classifier_id"]
     micrograph = next(iter(examples.values()))
-    answer = http.post("/v1/classify-micrograph", files={"file": micrograph}, data={"classifier_id": classifier_id})
+    answer = http.post(
+        "/v1/classify-micrograph", files={"file": micrograph}, data={"classifier_id": classifier_id}
+    )
     answer = succeeded(http, answer)["result"] if answer.status_code == 202 else answer.json()
     return micrograph, {
         "image_id": image_id,
@@ -47,7 +51,9 @@ def write(target):
             key = service.run("keys", "create", "test", "--shares-with", "local").stdout.strip()
             micrograph, facts = fill(service.client(key))
         with running_service(data_dir, workers=0, short_workers=0) as service, service.client(key) as http:
-            cancelled, queued = (http.post("/v1/descriptions", json={"image_id": facts["image_id"]}) for _ in "12")
+            cancelled, queued = (
+                http.post("/v1/descriptions", json={"image_id": facts["image_id"]}) for _ in "12"
+            )
             http.post(f"{cancelled.headers['location']}/cancel")
             assert finished(http, cancelled)["state"] == "cancelled"
         with closing(sqlite3.connect(data_dir / "mesoforge.sqlite")) as database:
@@ -55,7 +61,9 @@ def write(target):
         shutil.copytree(data_dir / "files", target / "data" / "files")
         shutil.copy(data_dir / "mesoforge.sqlite", target / "data")
     (target / "micrograph.png").write_bytes(micrograph)
-    (target / "facts.json").write_text(json.dumps({**facts, "queued": queued.json()["id"], "key": key}, indent=2) + "\n")
+    (target / "facts.json").write_text(
+        json.dumps({**facts, "queued": queued.json()["id"], "key": key}, indent=2) + "\n"
+    )
 
 
 if __name__ == "__main__":
