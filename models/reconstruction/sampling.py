@@ -29,10 +29,10 @@ def sample(
     rng: np.random.Generator,
     progress: Progress,
 ) -> np.ndarray:
-    """`known` has the phase count in the cells to fill. The result is a view."""
+    """`known` has the phase count in the cells to fill."""
     top, labels = plan.generator.levels - 1, np.zeros(0, np.uint8)
     for number in range(top, -1, -1):
-        given = None if known is None else known[(slice(None, None, 1 << number),) * len(shape)]
+        given = None if known is None else _thinned(known, 1 << number, plan.generator.phase_count)
         level = Level(plan, number, tuple(-(-side >> number) for side in shape), aim, periodic, given, rng)
         report = portion(progress, 0 if number == top else 2.5 ** -(number + 1), 2.5**-number)
         drawing = portion(report, 0, 0.25)
@@ -40,7 +40,32 @@ def sample(
         if number == 0 or len(shape) == 2 or plan.generator.walls is None:  # it only clutters 3D cells
             steering.smooth(rng, portion(report, 0.25, 1))
         labels = interior(steering.lattice)
+    if periodic and known is None:  # or the faces would always lie where drawing began and ended
+        return np.roll(labels, rng.integers(shape), range(len(shape)))
     return labels
+
+
+def _thinned(known: np.ndarray, spacing: int, blank: int) -> np.ndarray:
+    """Every `spacing`-th cell. A blank one copies the nearest known cell within half that spacing.
+
+    Otherwise a coarse level would not see the edge of what is known, and would leave a seam there.
+    """
+    for axis, side in enumerate(known.shape if spacing > 1 else ()):
+        places = np.arange(0, side, spacing)
+        thin = known.take(places, axis)
+        for step in sorted(range(-(spacing // 2), spacing // 2 + 1), key=abs)[1:]:
+            np.copyto(thin, known.take(places + step, axis, mode="clip"), where=thin == blank)
+        known = thin
+    return known
+
+
+def _rolled_to_close_up(coarser: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
+    """An odd period leaves no cell between the last coarse layer and the first, so pick the most alike."""
+    for axis in np.flatnonzero(np.array(shape) % 2):
+        layers = np.moveaxis(coarser, axis, 0)
+        changes = (layers != np.roll(layers, 1, 0)).reshape(len(layers), -1).sum(1)
+        coarser = np.roll(coarser, -changes.argmin(), axis)
+    return coarser
 
 
 @dataclass
@@ -83,6 +108,8 @@ class Level:
         return min(candidates, key=Steering.energy)
 
     def refine(self, coarser: np.ndarray, progress: Progress) -> Steering:
+        if self.periodic and self.given is None:
+            coarser = _rolled_to_close_up(coarser, self.shape)
         labels = self._canvas()
         labels[(slice(None, None, 2),) * labels.ndim] = coarser
         lattice = self._lattice(labels, self.kept)

@@ -70,12 +70,11 @@ def test_a_generator_from_a_later_release_is_refused():
         Generator.from_bytes(buffer.getvalue())
 
 
-@pytest.mark.parametrize("shape", [(128, 256), (131, 257), (40, 45, 48)])
-def test_periodic_samples_have_no_seam(generator, shape):
-    samples = np.array([generate(generator, shape, seed=n, periodic=True) for n in range(8 // len(shape))])
-    for axis in range(1, samples.ndim):
-        seam = np.mean(samples.take(0, axis) != samples.take(-1, axis))
-        assert seam < 1.5 * interface(samples, axis)
+@pytest.mark.parametrize("shape", [(48, 6000), (49, 6000), (6000, 48), (6000, 49), (25, 128, 128)])
+def test_periodic_samples_have_no_seam_at_the_faces_or_inside(generator, shape):
+    layers = np.moveaxis(generate(generator, shape, seed=0, periodic=True), np.argmin(shape), 0)
+    changes = (layers != np.roll(layers, 1, 0)).reshape(len(layers), -1).mean(1)
+    assert changes.max() < 1.5 * changes.mean()
 
 
 @pytest.mark.parametrize("sign", [1, -1])
