@@ -1,8 +1,9 @@
 """Default multiscale samples of every reference, scored by the independent judge.
 
-    python -m benchmarks.reconstruction_quality [FOLDER_OF_MASKS]
+    python -m benchmarks.reconstruction_quality [MASK ...]
 
 Each figure is the median of five samples of the reference's shape; a miss is marked with its target.
+Above a megapixel only the first is checked for copying, which takes the judge minutes.
 Pictures go to benchmarks/output: the reference, a sample, and a periodic sample rolled by half.
 """
 
@@ -30,21 +31,21 @@ def save_picture(name, images):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("folder", nargs="?", type=Path, default=SHARED / "data/references")
+    parser.add_argument("masks", nargs="*", type=Path, default=sorted(SHARED.glob("data/references/*.png")))
     judge, misses = load_judge(), 0
     keys = [*judge.TARGETS, *judge.NOVELTY_TARGETS]
     print(f"| Reference | {' | '.join(keys)} |\n|{'---|' * (len(keys) + 1)}")
-    for path in sorted(parser.parse_args().folder.glob("*.png")):
+    for path in parser.parse_args().masks:
         labels = load_labels(path)
         generator = train_generator([Reference(labels)], phase_count=int(labels.max()) + 1, seed=SEED)
         samples = [generate(generator, labels.shape, seed=SEED, index=index) for index in range(5)]
-        scores, targets, cells = (
-            [judge.score(labels, sample) for sample in samples],
-            judge.targets(labels),
-            [],
-        )
+        scores = [
+            judge.score(labels, sample, novelty=index == 0 or labels.size < 1e6)
+            for index, sample in enumerate(samples)
+        ]
+        targets, cells = judge.targets(labels), []
         for key in keys:
-            median = np.median([score[key] for score in scores])
+            median = np.median([score[key] for score in scores if key in score])
             misses += median > targets[key]
             cells.append(f"{median:.2g}" + (f" **over {targets[key]:.2g}**" if median > targets[key] else ""))
         print(f"| {path.stem} | {' | '.join(cells)} |", flush=True)

@@ -31,8 +31,7 @@ class Backbone(Protocol):
 class Transformer:
     """DINOv2 on about 400 patches in the frame's own aspect ratio.
 
-    The features are the mean and spread of the patch tokens after three blocks. The spread keeps a trace
-    of structure that fills only part of the frame.
+    The features are the means of the patch tokens after three blocks.
     """
 
     PATCHES = 400
@@ -63,8 +62,7 @@ class Transformer:
         return self._run(*inputs).numpy().reshape(rows, columns, -1)
 
     def pool(self, grid: np.ndarray, window: tuple[slice, slice] | None = None) -> np.ndarray:
-        part = (grid if window is None else grid[window]).reshape(-1, grid.shape[2])
-        return np.concatenate([part.mean(axis=0), part.std(axis=0)])
+        return (grid if window is None else grid[window]).mean(axis=(0, 1))
 
 
 class ConvNet:

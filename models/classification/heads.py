@@ -76,7 +76,7 @@ def _directions(features: np.ndarray, axes: np.ndarray) -> np.ndarray:
 
 
 def _similarity(points: np.ndarray, landmarks: np.ndarray) -> np.ndarray:
-    return np.exp(2 * (points @ landmarks.T - 1))
+    return np.exp(3 * (points @ landmarks.T - 1))
 
 
 def _fit_logistic(features: np.ndarray, labels: np.ndarray, seed: int) -> Arrays:

@@ -5,7 +5,7 @@ Only a reference volume can supply them. They hold its Euler number, which no sl
 
 import numpy as np
 
-from models.reconstruction.kernels import kernel
+from models.reconstruction.kernels import inlined, kernel
 
 CUBES = 256
 
@@ -38,7 +38,7 @@ def count_cubes(volume: np.ndarray, blank: int, tracked: int, periodic: bool = F
     return histograms
 
 
-@kernel
+@inlined
 def block_bits(cells: np.ndarray, site: int, strides: tuple[int, int, int], state: int) -> int:
     """The 3 x 3 x 3 cells round `site` that hold `state`, as a bit mask."""
     bits = 0
@@ -50,7 +50,7 @@ def block_bits(cells: np.ndarray, site: int, strides: tuple[int, int, int], stat
     return bits
 
 
-@kernel
+@inlined
 def cube(bits: int, corner: int) -> int:
     """The pattern in one of the eight corners of a 3 x 3 x 3 bit mask."""
     bits >>= 9 * (corner >> 2) + 3 * (corner >> 1 & 1) + (corner & 1)

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from models.reconstruction.kernels import kernel
+from models.reconstruction.kernels import inlined, kernel
 from models.reconstruction.lattice import Lattice, write
 from models.reconstruction.nets import Panel, Scratch, evaluate, pick
 from models.reconstruction.sweep import clashes
@@ -39,7 +39,7 @@ class Guide(NamedTuple):
     seen: np.ndarray  # like `wanted`: the current window
 
 
-@kernel
+@inlined
 def _nudge(guide: Guide, cells: np.ndarray, site: int, offsets: np.ndarray, logits: np.ndarray) -> None:
     for phase in range(len(guide.wanted)):
         seen, excess, pull = guide.seen[phase], guide.excess[phase], np.float32(0)
@@ -50,7 +50,7 @@ def _nudge(guide: Guide, cells: np.ndarray, site: int, offsets: np.ndarray, logi
         logits[phase] -= guide.gains[phase] * pull / guide.drawn[0]
 
 
-@kernel
+@inlined
 def _record(guide: Guide, state: int) -> None:
     guide.drawn[0] += 1
     for phase in range(len(guide.wanted)):

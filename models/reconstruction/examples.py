@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from models.reconstruction.kernels import kernel
+from models.reconstruction.kernels import inlined, kernel
 from models.reconstruction.nets import phase_codes
 from models.reconstruction.reference import Symmetry
 from models.reconstruction.windows import Role, hidden_inputs, window
@@ -54,7 +54,7 @@ def _strides(shapes: np.ndarray) -> np.ndarray:
     return np.stack([shapes[:, 1] * shapes[:, 2], shapes[:, 2], np.ones_like(shapes[:, 2])], axis=1)
 
 
-@kernel
+@inlined
 def _read_window(source: tuple, windows: tuple, site: int, turn: int, blank: int, states: np.ndarray) -> None:
     cells, starts, shapes = source
     turned, flat, reach, _ = windows

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from models.reconstruction.cubes import CUBES, block_bits, cube
-from models.reconstruction.kernels import kernel
+from models.reconstruction.kernels import inlined
 from models.reconstruction.lattice import Lattice
 from models.reconstruction.statistics import PATTERNS, Layout
 
@@ -29,7 +29,7 @@ class Flip(NamedTuple):
     new: int
 
 
-@kernel
+@inlined
 def shift(plane: Plane, entry: int, change: float, commit: bool) -> np.float32:
     """Change one statistic."""
     index, step = np.uint64(entry), np.float32(change)
@@ -39,7 +39,7 @@ def shift(plane: Plane, entry: int, change: float, commit: bool) -> np.float32:
     return cost
 
 
-@kernel
+@inlined
 def surroundings(cells: np.ndarray, plane: Plane, flip: Flip, blank: int) -> tuple[int, int, int]:
     """The 5 x 5 cells round a flip as bit masks of its old phase, its new phase and blanks."""
     old = new = blanks = 0
@@ -52,14 +52,14 @@ def surroundings(cells: np.ndarray, plane: Plane, flip: Flip, blank: int) -> tup
     return old, new, blanks
 
 
-@kernel
+@inlined
 def pattern(bits: int, row: int, column: int) -> int:
     """The 3 x 3 pattern whose first cell is at (row, column) of a 5 x 5 bit mask."""
     bits >>= 5 * row + column
     return bits & 0b111 | bits >> 2 & 0b111000 | bits >> 4 & 0b111000000
 
 
-@kernel
+@inlined
 def local_cost(
     cells: np.ndarray, layout: Layout, plane: Plane, flip: Flip, masks: tuple[int, int, int], commit: bool
 ) -> np.float32:
@@ -92,7 +92,7 @@ def local_cost(
     return cost
 
 
-@kernel
+@inlined
 def cube_cost(lattice: Lattice, layout: Layout, plane: Plane, flip: Flip, commit: bool) -> np.float32:
     """2 x 2 x 2 patterns, which are kept with the first plane's statistics."""
     cost, blanks = np.float32(0), block_bits(lattice.cells, flip.site, lattice.strides, lattice.blank)
@@ -109,7 +109,7 @@ def cube_cost(lattice: Lattice, layout: Layout, plane: Plane, flip: Flip, commit
     return cost
 
 
-@kernel
+@inlined
 def _run(cells: np.ndarray, site: int, step: int, phase: int, longest: int) -> int:
     length = 0
     while length < longest and cells[np.uint64(site + (length + 1) * step)] == phase:
@@ -117,7 +117,7 @@ def _run(cells: np.ndarray, site: int, step: int, phase: int, longest: int) -> i
     return length
 
 
-@kernel
+@inlined
 def line_cost(cells: np.ndarray, layout: Layout, plane: Plane, flip: Flip, commit: bool) -> np.float32:
     """Lineal paths along the axes and diagonals."""
     cost, reach = np.float32(0), layout.line_reach
@@ -133,7 +133,7 @@ def line_cost(cells: np.ndarray, layout: Layout, plane: Plane, flip: Flip, commi
     return cost
 
 
-@kernel
+@inlined
 def read_partners(cells: np.ndarray, reach: int, plane: Plane, site: int, partners: np.ndarray) -> None:
     """Copy the cells at each lag from `site` into row 0 of `partners`, and at minus that lag into row 1."""
     width = 2 * reach + 1
@@ -155,7 +155,7 @@ def read_partners(cells: np.ndarray, reach: int, plane: Plane, site: int, partne
                 ]
 
 
-@kernel
+@inlined
 def pair_cost(
     partners: np.ndarray, layout: Layout, plane: Plane, flip: Flip, centre: np.ndarray, commit: bool
 ) -> np.float32:

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import ndimage
 
-from models.reconstruction.kernels import kernel
+from models.reconstruction.kernels import inlined, kernel
 
 _TILE = {2: 1024, 3: 160}
 _HALO = {2: 64, 3: 24}
@@ -203,7 +203,7 @@ def _relax(padded: np.ndarray, cells: np.ndarray) -> None:
                         most, cells[z, y, x] = lead, other
 
 
-@kernel
+@inlined
 def _root(parents: np.ndarray, node: int) -> int:
     root = node
     while parents[root] != root:

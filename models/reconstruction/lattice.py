@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from models.reconstruction.kernels import kernel
+from models.reconstruction.kernels import inlined
 
 
 class Lattice(NamedTuple):
@@ -57,7 +57,7 @@ def axis_strides(lattice: Lattice) -> np.ndarray:
     return np.array(lattice.strides[0 if lattice.padding[0] else 1 :])
 
 
-@kernel
+@inlined
 def _copies(lattice: Lattice, axis: int, position: int) -> range:
     size, padding = lattice.shape[axis], lattice.padding[axis]
     if padding == 0:
@@ -65,7 +65,7 @@ def _copies(lattice: Lattice, axis: int, position: int) -> range:
     return range((position - 1) % size + 1, size + 2 * padding - 1, size)
 
 
-@kernel
+@inlined
 def write(lattice: Lattice, site: int, phase: int) -> None:
     """Set one cell, and its periodic copies in the padding."""
     lattice.cells[site] = phase

@@ -78,7 +78,7 @@ def warm_up() -> None:
     from models.reconstruction.learning import learn
 
     rows, columns = np.indices((40, 40))
-    grid = (rows % 10 > 0) & (columns % 10 > 0)  # closed cells, which have kernels of their own
+    grid = (rows % 10 != 5) & (columns % 10 != 5)  # closed cells, which have kernels of their own
     for labels in (grid.astype(np.uint8), grid + grid * (rows > 20).astype(np.uint8)):
         generator = learn([Reference(labels)], int(labels.max()) + 1, 0, no_progress, token=True)
         generate(generator, labels.shape, seed=0)

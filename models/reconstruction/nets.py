@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.linalg import helmert
 
-from models.reconstruction.kernels import kernel
+from models.reconstruction.kernels import inlined
 
 
 class Net(NamedTuple):
@@ -78,7 +78,7 @@ def make_panel(nets: Sequence[Net], weight: float = 1.0) -> Panel:
     return Panel(*(np.ascontiguousarray(array, np.float32) for array in arrays))
 
 
-@kernel
+@inlined
 def _add_logits(panel: Panel, net: int, common: int, differing: int, scratch: Scratch) -> None:
     rows, first, second, logits = scratch
     changes, weights, last = panel.changes[net], panel.second[net], panel.last[net]
@@ -112,7 +112,7 @@ def _add_logits(panel: Panel, net: int, common: int, differing: int, scratch: Sc
         logits[phase] += total
 
 
-@kernel
+@inlined
 def evaluate(panel: Panel, offsets: np.ndarray, cells: np.ndarray, site: int, scratch: Scratch) -> None:
     """Sum the panel's logits at `site`. `offsets` has one row of flat offsets per net."""
     states, inputs = panel.uniform.shape[1], offsets.shape[1]
@@ -132,7 +132,7 @@ def evaluate(panel: Panel, offsets: np.ndarray, cells: np.ndarray, site: int, sc
                 scratch.logits[phase] += panel.uniform_logits[net, common, phase]
 
 
-@kernel
+@inlined
 def pick(logits: np.ndarray, chance: float) -> int:
     """The phase that a uniform random `chance` selects from a softmax. Overwrites `logits`."""
     top = logits[0]

@@ -16,7 +16,7 @@ from models.reconstruction.flips import (
     shift,
     surroundings,
 )
-from models.reconstruction.kernels import kernel
+from models.reconstruction.kernels import inlined, kernel
 from models.reconstruction.lattice import Lattice, write
 from models.reconstruction.nets import Panel, Scratch, evaluate, make_scratch, pick
 from models.reconstruction.statistics import Layout
@@ -76,7 +76,7 @@ def find_sites(lattice: Lattice, rows: np.ndarray, speck: int, sites: np.ndarray
     return count
 
 
-@kernel
+@inlined
 def clashes(lattice: Lattice, apart: np.ndarray, site: int, phase: int) -> int:
     """How many faces of a cell of `phase` would meet a phase that it never touches in the reference."""
     count = 0
@@ -87,7 +87,7 @@ def clashes(lattice: Lattice, apart: np.ndarray, site: int, phase: int) -> int:
     return count
 
 
-@kernel
+@inlined
 def _propose(
     lattice: Lattice, rules: Rules, site: int, chance: float, scratch: Scratch
 ) -> tuple[Flip, float]:
@@ -104,7 +104,7 @@ def _propose(
     return Flip(site, old, new), logits[new] - logits[old]
 
 
-@kernel
+@inlined
 def _plane(rules: Rules, excess: np.ndarray, weight: np.ndarray, n: int) -> Plane:
     return Plane(rules.steps[n, 0], rules.steps[n, 1], excess[n], weight[n])
 
@@ -180,7 +180,7 @@ def sweep(
             _commit(lattice, rules, excess, weight, flip, work)
 
 
-@kernel
+@inlined
 def _cluster_cost(
     lattice: Lattice, rules: Rules, excess: np.ndarray, weight: np.ndarray, flip: Flip, work: Workspace
 ) -> float:
@@ -197,7 +197,7 @@ def _cluster_cost(
     return cost
 
 
-@kernel
+@inlined
 def _commit(
     lattice: Lattice, rules: Rules, excess: np.ndarray, weight: np.ndarray, flip: Flip, work: Workspace
 ) -> None:

@@ -4,7 +4,7 @@ import numpy as np
 from scipy import ndimage
 
 from models.reconstruction.flips import Plane, pattern
-from models.reconstruction.kernels import kernel
+from models.reconstruction.kernels import inlined
 
 CENTRE = 1 << 4
 _VISITED = 128
@@ -23,14 +23,14 @@ def _ring_pieces() -> np.ndarray:
 _PIECES = _ring_pieces()
 
 
-@kernel
+@inlined
 def is_simple(bits: int) -> bool:
     """Whether a phase, given as a 5 x 5 bit mask, keeps its topology with or without the centre cell."""
     code = pattern(bits, 1, 1)
     return _PIECES[code, 0] >= 0 and _PIECES[code, 1] < 0
 
 
-@kernel
+@inlined
 def clusters_gained(
     cells: np.ndarray, plane: Plane, site: int, phase: int, bits: int, blank: int, queue: np.ndarray
 ) -> int:
@@ -74,7 +74,7 @@ def clusters_gained(
     return (not any_open) - enclosed
 
 
-@kernel
+@inlined
 def _all_reached(cells: np.ndarray, plane: Plane, site: int, seeds: np.ndarray) -> bool:
     for seed in seeds:
         if (

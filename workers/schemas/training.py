@@ -8,7 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field, model_validator
 from workers.schemas.base import JobOptions, Options
 from workers.schemas.selectors import SELECTOR_NAMES, SelectorOptions
 
-FEATURE_COUNTS = {"dinov2-small": 2304, "dinov2-base": 4608, "inception-v3": 12288, "vgg16": 512}
+FEATURE_COUNTS = {"dinov2-small": 1152, "dinov2-base": 2304, "inception-v3": 12288, "vgg16": 512}
 CONVOLUTION_COUNTS = {"vgg16": 13, "inception-v3": 94, "xception": 40}
 AUGMENTED_VIEWS = 4
 _PAPER_FEATURES = {"colour": False, "rotations": [50, 100, 150, 200, 250, 300]}
