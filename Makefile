@@ -1,7 +1,10 @@
 # Needs only Python 3.11. Everything is installed into .venv and .tools.
 PYTHON ?= python3.11
 BIN := .venv/bin
-INSTALL := $(BIN)/uv pip install --quiet --python $(BIN)/python --constraint requirements.lock
+INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python --constraint requirements.lock
+
+# Without stored bytecode, every process would spend ten more seconds on its imports.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: run test check install dev
 

@@ -33,10 +33,11 @@ def timed(http, **options):
 
 
 def peak_gigabytes(service):
-    """The highest resident memory that any one process of the service has had. Linux only."""
+    """The highest resident memory that a reconstructing worker has had. Linux only."""
     peaks = [
         int(line.split()[1])
         for child in psutil.Process(service.process.process.pid).children(recursive=True)
+        if "long" in child.cmdline()
         for line in Path(f"/proc/{child.pid}/status").read_text().splitlines()
         if line.startswith("VmHWM")
     ]

@@ -26,6 +26,8 @@ log = logging.getLogger(__name__)
 
 # TensorFlow's C++ side writes to standard error on its own, in no format that a collector reads.
 _QUIET_LIBRARIES = {"TF_CPP_MIN_LOG_LEVEL": "3", "GLOG_minloglevel": "3", "HF_HUB_DISABLE_PROGRESS_BARS": "1"}
+# By default glibc gives each of TensorFlow's threads a heap of its own, and each keeps what it once used.
+_FEW_HEAPS = {"MALLOC_ARENA_MAX": "2"}
 _LONGEST_PAUSE_SECONDS = 10
 _BUSY_SHARE = 0.03  # of a core; an idle worker uses a tenth of this
 
@@ -91,7 +93,7 @@ class Supervisor:
             process = subprocess.Popen(
                 # -P: a user's app.py or models/ in the working folder must not shadow ours.
                 [sys.executable, "-P", "-m", "workers.process", queue, worker_id, str(scratch)],
-                env={**_QUIET_LIBRARIES, **os.environ, **self._settings.environment()},
+                env={**_QUIET_LIBRARIES, **_FEW_HEAPS, **os.environ, **self._settings.environment()},
                 stdin=subprocess.PIPE,
                 stdout=sys.__stderr__,
                 process_group=0,  # Ctrl-C reaches only the supervisor, which stops them in good order

@@ -6,7 +6,7 @@ walls are completed between cells, and walls inside a cell are removed.
 """
 
 import itertools
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -92,6 +92,7 @@ def close_cells(
     for _ in range(_RELAXATIONS):
         before = np.pad(cells, _RELAX_REACH, mode="wrap" if periodic else "edge")
         _relax(before.reshape(_three(before.shape)), cells.reshape(_three(cells.shape)))
+        del before
 
     def near(mask: np.ndarray, reach: int) -> np.ndarray:
         return ndimage.maximum_filter(mask, 2 * reach + 1, mode="wrap" if periodic else "constant")
@@ -113,12 +114,11 @@ def _three(shape: tuple[int, ...]) -> tuple[int, ...]:
     return (1, *shape)[-3:]
 
 
-def _onward(array: np.ndarray, step: Sequence[int], periodic: bool) -> np.ndarray:
-    """Each cell's neighbour at `step`. Past an open edge, the nearest cell stands in."""
-    for axis, (side, move) in enumerate(zip(array.shape, step, strict=True)):
-        if move:
-            array = np.take(array, np.arange(side) + move, axis, mode="wrap" if periodic else "clip")
-    return array
+def _neighbours(step: Sequence[int], periodic: bool) -> Iterator[tuple[tuple[slice, ...], ...]]:
+    """Pairs of boxes that hold each cell and its neighbour at `step`. Views, unlike a roll, cost no memory."""
+    onward = [(slice(-1), slice(1, None)), (slice(-1, None), slice(1))][: 1 + periodic]
+    spans = {1: onward, 0: [(slice(None), slice(None))], -1: [(there, here) for here, there in onward]}
+    return (tuple(zip(*box, strict=True)) for box in itertools.product(*(spans[move] for move in step)))
 
 
 def borders(cells: np.ndarray, periodic: bool, diagonal: bool) -> np.ndarray:
@@ -126,8 +126,8 @@ def borders(cells: np.ndarray, periodic: bool, diagonal: bool) -> np.ndarray:
     border = np.zeros(cells.shape, bool)
     for step in itertools.product((-1, 0, 1), repeat=cells.ndim):
         if step > (0,) * cells.ndim and np.count_nonzero(step) <= 1 + diagonal:
-            other = _onward(cells, step, periodic)
-            border |= (cells != other) & (cells >= 0) & (other >= 0)
+            for here, there in _neighbours(step, periodic):
+                border[here] |= (cells[here] != cells[there]) & (cells[here] >= 0) & (cells[there] >= 0)
     return border
 
 
@@ -219,12 +219,11 @@ def _passes(
     """Pairs of touching basins, the highest pass between them, and their shared faces. Highest first."""
     count, found = int(basins.max()) + 1, []
     for step in np.eye(basins.ndim, dtype=int).tolist():
-        other = _onward(basins, step, periodic)
-        border = basins != other
-        a, b = basins[border].astype(np.int64), other[border]
-        del other
-        level = np.minimum(height[border], _onward(height, step, periodic)[border])
-        found.append(_highest(np.minimum(a, b) * count + np.maximum(a, b), level, np.ones(len(a))))
+        for here, there in _neighbours(step, periodic):
+            border = basins[here] != basins[there]
+            a, b = basins[here][border].astype(np.int64), basins[there][border]
+            level = np.minimum(height[here][border], height[there][border])
+            found.append(_highest(np.minimum(a, b) * count + np.maximum(a, b), level, np.ones(len(a))))
     keys, levels, faces = _highest(*map(np.concatenate, zip(*found, strict=True)))
     order = np.argsort(-levels, kind="stable")
     return np.stack(np.divmod(keys[order], count), axis=1), levels[order], faces[order]
