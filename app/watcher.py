@@ -7,8 +7,8 @@ from contextlib import suppress
 from store.errors import OUTAGES
 from store.jobs import Jobs
 
-# A wait is overshot by about 1% of its length, within these bounds.
-_SHORTEST_PAUSE, _LONGEST_PAUSE, _OVERSHOOT = 0.008, 0.25, 0.01
+# A wait is overshot by at most 4% of its length, within these bounds.
+_SHORTEST_PAUSE, _LONGEST_PAUSE, _OVERSHOOT = 0.008, 0.25, 0.04
 
 
 class Watcher:
@@ -39,20 +39,26 @@ class Watcher:
 
     async def run(self) -> None:
         while True:
-            pause = min(_OVERSHOOT * (time.monotonic() - self._newest), _LONGEST_PAUSE)
-            with suppress(TimeoutError):
-                await asyncio.wait_for(self._arrival.wait(), pause if self._waiting else None)
+            await self._arrival.wait()
             self._arrival.clear()
-            await asyncio.sleep(_SHORTEST_PAUSE)
-            if waiting := dict(self._waiting):
-                await self._wake_finished(waiting)
+            while self._waiting and not self._closed:
+                for woken in await asyncio.to_thread(self._await_finished):
+                    woken.set()
 
-    async def _wake_finished(self, waiting: dict[asyncio.Event, str]) -> None:
-        try:
-            unfinished = await asyncio.to_thread(self._jobs.unfinished_among, set(waiting.values()))
-        except OUTAGES:
-            await asyncio.sleep(_LONGEST_PAUSE)
-            return
-        for woken, job_id in waiting.items():
-            if job_id not in unfinished:
-                woken.set()
+    def _await_finished(self) -> list[asyncio.Event]:
+        """Poll in one thread: a trip through the event loop for each query would slow a laptop's workers."""
+        polled_at = time.monotonic()
+        while self._waiting and not self._closed:
+            time.sleep(_SHORTEST_PAUSE)
+            now = time.monotonic()
+            if now - polled_at < min(_OVERSHOOT * (now - self._newest), _LONGEST_PAUSE):
+                continue
+            waiting, polled_at = self._waiting.copy(), now
+            try:
+                unfinished = self._jobs.unfinished_among(set(waiting.values()))
+            except OUTAGES:
+                time.sleep(_LONGEST_PAUSE)
+                continue
+            if finished := [woken for woken, job_id in waiting.items() if job_id not in unfinished]:
+                return finished
+        return []

@@ -67,6 +67,15 @@ class Database:
         rows = self.all(statement, parameters)
         return rows[0] if rows else None
 
+    def page(self, statement: Executable) -> Sequence[Any]:
+        """The first rows of a query whose order an index has."""
+        if self.is_sqlite:
+            return self.all(statement)
+        with self._transaction("BEGIN") as connection:
+            # Until its statistics catch up with a table's growth, PostgreSQL would sort all an owner's rows.
+            connection.exec_driver_sql("SET LOCAL enable_sort = off")
+            return connection.execute(statement).all()
+
     @contextmanager
     def write(self) -> Iterator[Connection]:
         # IMMEDIATE, because a SQLite transaction that reads first cannot wait for the write lock.

@@ -26,6 +26,7 @@ _PUBLIC = jobs.c[
     "created_at", "started_at", "finished_at",
 ]  # fmt: skip
 _GET = select(*_PUBLIC).where(jobs.c.id == bindparam("id"), jobs.c.owner == bindparam("owner"))
+_UNFINISHED = select(jobs.c.id).where(jobs.c.id.in_(bindparam("ids")), jobs.c.state.not_in(FINISHED))
 
 
 @dataclass(frozen=True)
@@ -156,11 +157,10 @@ class Jobs:
             newest = newest.where(jobs.c.state == state)
         if kind is not None:
             newest = newest.where(jobs.c.kind == kind)
-        return self._database.all(newest)
+        return self._database.page(newest)
 
     def unfinished_among(self, job_ids: Collection[str]) -> set[str]:
-        unfinished = select(jobs.c.id).where(jobs.c.id.in_(job_ids), jobs.c.state.not_in(FINISHED))
-        return {row.id for row in self._database.all(unfinished)}
+        return {row.id for row in self._database.all(_UNFINISHED, {"ids": list(job_ids)})}
 
     def cancel(self, owner: str, job_id: str) -> Any:
         """The job is cancelled at once; its worker stops at the next progress report."""

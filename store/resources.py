@@ -132,7 +132,7 @@ class Resources:
         newest = select(resources).where(*_visible(owner, kind)).order_by(resources.c.id.desc()).limit(limit)
         if before is not None:
             newest = newest.where(resources.c.id < before)
-        return [Resource.from_row(row) for row in self._database.all(newest)]
+        return [Resource.from_row(row) for row in self._database.page(newest)]
 
     def delete(self, owner: str, kind: str, resource_id: str) -> None:
         change = update(resources).where(resources.c.id == resource_id, *_visible(owner, kind))
