@@ -152,8 +152,9 @@ function curvesCard(metrics) {
         Object.keys(CURVES[statistic.value].of(each.phases[0])),
       ),
     );
-    const kept = names.has(direction.value) ? direction.value : "radial";
-    replace(direction, [...select(null, [...names], kept).children]);
+    const kept = [direction.value, "radial", "x"].find((name) => names.has(name));
+    replace(direction, [...select(null, [...names]).children]);
+    direction.value = kept;
     draw();
   }
 

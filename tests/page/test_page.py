@@ -68,6 +68,7 @@ def test_from_a_file_to_a_volume_by_keyboard_and_back_to_it_later(page, tmp_path
     expect(page.get_by_role("progressbar", name="Progress")).to_be_visible()
     expect(card(page, "Verdicts")).to_contain_text("Phase fraction", timeout=JOB_MS)
     assert page.locator(".chart polyline").count() == 4
+    expect(card(page, "Curves").get_by_label("Direction")).to_have_value("radial")
 
     sample = page.get_by_alt_text("The sample")
     assert (loaded(page.get_by_alt_text("The reference")), loaded(sample)) == ([64, 64], [24, 32])

@@ -103,7 +103,7 @@ def _draw_roc(axes: Axes, labels: np.ndarray, probabilities: np.ndarray, names: 
 
 def _draw_confusion(axes: Axes, confusion: np.ndarray, names: list[str]) -> None:
     shares = confusion / confusion.sum(axis=1, keepdims=True)
-    axes.imshow(shares, "Blues", vmin=0, vmax=1)
+    axes.imshow(shares, "Blues", vmin=0, vmax=1, aspect="auto")
     axes.set(title="Confusion", xlabel="predicted", ylabel="labelled")
     if len(names) <= _MOST_NAMED:
         axes.set_xticks(range(len(names)), names, rotation=30, ha="right")
