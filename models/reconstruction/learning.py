@@ -109,10 +109,11 @@ def _check_content(counts: np.ndarray) -> None:
         raise InputError("The reference shows one phase only, so it has no structure to learn.")
 
 
-def _chunks(role: Role, levels: int, ndim: int) -> int:
-    """A slice is soon learnt by heart. A volume has enough examples to repay far more steps."""
-    if ndim == 3:
-        return {"start": 200, "close": 50, "smooth": 40, "refine": 50}[role.task]
+def _chunks(role: Role, levels: int, examples: Examples) -> int:
+    """A slice is soon learnt by heart. A volume repays far more steps, with better connected samples."""
+    if examples.ndim == 3:
+        size = int(np.clip(np.cbrt(len(examples.cells)) // 64, 1, 3))
+        return size * {"start": 200, "close": 50, "smooth": 40, "refine": 50}[role.task]
     return {"start": 60 if levels <= 2 else 36, "close": 24, "smooth": 10, "refine": 6}[role.task]
 
 
@@ -120,7 +121,7 @@ def _train_all(
     examples: dict[str, Examples], levels: int, seed: int, progress: Progress, token: bool
 ) -> dict[str, dict[Role, Net]]:
     tasks = [(view, role) for view, source in examples.items() for role in roles(levels, source.ndim)]
-    lengths = [1 if token else _chunks(role, levels, examples[view].ndim) for view, role in tasks]
+    lengths = [1 if token else _chunks(role, levels, examples[view]) for view, role in tasks]
     done, lock = 0, threading.Lock()
 
     def after_chunk() -> None:
