@@ -27,8 +27,8 @@ SOLVED_REFERENCE_SIDE = {2: 1024, 3: 128}
 """Transport in a reference is solved in a window of this side, or of the sample's if that is larger."""
 SLICE_BIAS = (
     "These volumes were made from 2D sections, which do not show how a phase connects in depth. "
-    "In our benchmark, diffusivity had no bias beyond scatter for Berea sandstone and an open packing, "
-    "but was 30-70% too low for rounded grains at a porosity under 0.16."
+    "In our benchmark, diffusivity was within 5% on average for Berea sandstone and an open packing, "
+    "but a third too low for Ketton limestone, whose rounded grains leave a porosity under 0.16."
 )
 
 
