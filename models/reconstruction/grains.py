@@ -115,7 +115,7 @@ def _three(shape: tuple[int, ...]) -> tuple[int, ...]:
 
 
 def _neighbours(step: Sequence[int], periodic: bool) -> Iterator[tuple[tuple[slice, ...], ...]]:
-    """Pairs of boxes that hold each cell and its neighbour at `step`. Views, unlike a roll, cost no memory."""
+    """Pairs of boxes that hold each cell and its neighbour at `step`. Unlike a roll, they copy nothing."""
     onward = [(slice(-1), slice(1, None)), (slice(-1, None), slice(1))][: 1 + periodic]
     spans = {1: onward, 0: [(slice(None), slice(None))], -1: [(there, here) for here, there in onward]}
     return (tuple(zip(*box, strict=True)) for box in itertools.product(*(spans[move] for move in step)))
