@@ -40,7 +40,7 @@ def shows_scale_bar(grey: np.ndarray) -> bool:
         return False
     low, high = float(grey.min()), float(grey.max())
     is_white = grey[:, : width // (run // 2) * (run // 2)] >= high - 0.06 * (high - low)
-    halves = is_white.reshape(height, -1, run // 2).all(axis=2)
+    halves = is_white.reshape(height, -1, run // 2).min(axis=2)
     rows = np.flatnonzero((halves[:, 1:] & halves[:, :-1]).any(axis=1))
     return bool(2 <= len(rows) <= 0.04 * height and rows[0] > 0.7 * height)
 

@@ -119,7 +119,9 @@ def _decode_slices(data: bytes, options: ReadOptions) -> Micrograph:
             raise InputError(f"{name!r} has {image.page_count} pages. Each slice must be a single image.")
         return _choose_colour(image, options.channel)
 
-    notes = (f"Files that are not images were skipped: {', '.join(skipped[:5])}.",) if skipped else ()
+    notes: tuple[str, ...] = (
+        (f"Files that are not images were skipped: {', '.join(skipped[:5])}.",) if skipped else ()
+    )
     page = choose("page", options.page, len(files))
     first = replace(decode_slice(page), format="ZIP", page_count=len(files), file_shape=())
     if options.page is not None or options.volume is False:

@@ -12,5 +12,5 @@ _OPTIONS: dict[str, Any] = {"fastmath": True, "error_model": "numpy", "_nrt": Fa
 kernel = njit(cache=True, nogil=True, **_OPTIONS)
 """For a loop that Python calls."""
 
-inlined = register_jitable(forceinline=True, **_OPTIONS)
+inlined: Any = register_jitable(forceinline=True, **_OPTIONS)
 """For a part of such loops. It gets no entry from Python, which would double the time to compile."""
