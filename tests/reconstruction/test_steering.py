@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from numba import njit
 from skimage.measure import euler_number
 
 from models.progress import no_progress
@@ -16,6 +17,9 @@ from models.reconstruction.smoothing import Steering
 from models.reconstruction.statistics import DIRECTIONS, families, make_layout, measure, tracked_phases
 from models.reconstruction.targets import Aim
 from models.reconstruction.windows import REACH, Role, parity_bits, roles, window
+
+# Called from Python, these parts of kernels would follow NumPy's integer rules and not Numba's.
+compiled_evaluate, compiled_write = njit(evaluate), njit(write)
 
 seeds = st.integers(0, 2**32 - 1)
 
@@ -76,7 +80,7 @@ def test_the_sparse_evaluation_equals_the_dense_net(seed, phases):
     rng = np.random.default_rng(seed)
     net, scratch = random_net(rng, 48, phases), make_scratch(phases)
     cells = np.where(rng.random(48) < rng.random(), rng.integers(phases + 1, size=48), 1).astype(np.uint8)
-    evaluate(make_panel([net]), np.arange(48)[None], cells, 0, scratch)
+    compiled_evaluate(make_panel([net]), np.arange(48)[None], cells, 0, scratch)
     hidden = np.maximum(phase_codes(phases)[cells].T.ravel() @ net.first + net.first_bias, 0)
     expected = np.maximum(hidden @ net.second + net.second_bias, 0) @ net.last + net.last_bias
     np.testing.assert_allclose(scratch.logits, expected, atol=1e-3)
@@ -97,7 +101,7 @@ def test_causal_nets_see_only_cells_that_are_drawn_before(ndim):
 def test_periodic_padding_follows_a_write_even_when_wider_than_the_lattice(seed, shape):
     rng = np.random.default_rng(seed)
     lattice = make_lattice(np.zeros(shape, np.uint8), 2, REACH, periodic=True)
-    write(lattice, rng.choice(row_starts(lattice).ravel()) + rng.integers(shape[-1]), 1)
+    compiled_write(lattice, rng.choice(row_starts(lattice).ravel()) + rng.integers(shape[-1]), 1)
     assert interior(lattice).sum() == 1
     assert np.array_equal(lattice.cells, make_lattice(interior(lattice), 2, REACH, periodic=True).cells)
 
