@@ -52,4 +52,5 @@ def configure_logs(settings: Settings) -> None:
     logging.basicConfig(handlers=[handler], level=max(level, logging.WARNING), force=True)
     for package in ("app", "workers", "store", "models"):
         logging.getLogger(package).setLevel(level)
+    logging.getLogger("tensorflow").setLevel(logging.ERROR)  # it warns of retracing, which is meant
     logging.captureWarnings(True)

@@ -3,6 +3,7 @@
 Nothing forks, so TensorFlow is safe, and a job that kills its process harms no other job.
 """
 
+import faulthandler
 import importlib
 import logging
 import os
@@ -42,8 +43,17 @@ def _stop_with_supervisor(stopping: threading.Event) -> None:
     stopping.set()
 
 
+def _mute_native_libraries() -> None:
+    """No setting stops TensorFlow's C++ banner. Python keeps standard error, also to report a crash."""
+    sys.stderr = os.fdopen(os.dup(2), "w", buffering=1, errors="backslashreplace")
+    os.dup2(os.open(os.devnull, os.O_WRONLY), 2)
+    faulthandler.enable()
+
+
 def main(queue: str, worker_id: str, scratch: Path) -> None:
     settings = Settings()
+    if settings.log_level != "debug":
+        _mute_native_libraries()
     configure_logs(settings)
     store = patiently(lambda: Store(settings), settings.outage_patience_seconds)
     runner = Runner(store, Broker(settings), worker_id, settings.queues[queue], scratch)

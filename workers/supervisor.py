@@ -24,8 +24,7 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
-# TensorFlow's C++ side writes to standard error on its own, in no format that a collector reads.
-_QUIET_LIBRARIES = {"TF_CPP_MIN_LOG_LEVEL": "3", "GLOG_minloglevel": "3", "HF_HUB_DISABLE_PROGRESS_BARS": "1"}
+_QUIET_LIBRARIES = {"HF_HUB_DISABLE_PROGRESS_BARS": "1"}
 # By default glibc gives each of TensorFlow's threads a heap of its own, and each keeps what it once used.
 _FEW_HEAPS = {"MALLOC_ARENA_MAX": "2"}
 _LONGEST_PAUSE_SECONDS = 10
