@@ -13,4 +13,4 @@ kernel = njit(cache=True, nogil=True, **_OPTIONS)
 """For a loop that Python calls."""
 
 inlined: Any = register_jitable(forceinline=True, **_OPTIONS)
-"""For a part of such loops. It gets no entry from Python, which would double the time to compile."""
+"""For a part of such loops. It gets no entry from Python, so it compiles sooner."""
