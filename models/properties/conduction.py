@@ -11,7 +11,6 @@ import numpy as np
 import pyamg
 from scipy import ndimage, sparse
 from scipy.sparse.linalg import LinearOperator, cg
-from threadpoolctl import threadpool_limits
 
 from models.descriptors.clusters import touched_faces
 from models.errors import InputError
@@ -20,6 +19,7 @@ from models.material import Material
 from models.progress import Progress, no_progress
 from models.properties.resistors import Network, build_network
 from models.requests import check_per_phase
+from models.threads import one_blas_thread
 
 STAGE = "solving transport"
 MOST_ITERATIONS = 2000
@@ -59,7 +59,7 @@ def effective_conductivity(
         return 0.0
     progress(STAGE, 0.0)
     network = build_network(material, spanning, table, axis)
-    with threadpool_limits(1, "blas"):  # threads only slow these short dot products
+    with one_blas_thread():
         conductance = _conductance(network, tolerance, progress)
     return float(scale * conductance * labels.shape[axis] ** 2 / labels.size)
 

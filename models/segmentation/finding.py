@@ -3,7 +3,6 @@
 from dataclasses import dataclass, field, replace
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from models.errors import InputError
 from models.io.micrograph import Micrograph
@@ -14,6 +13,7 @@ from models.segmentation.masks import MaskReading, find_phases, read_mask
 from models.segmentation.options import Method, SegmentOptions
 from models.segmentation.recipes import Recipe
 from models.segmentation.strokes.layers import find_layering
+from models.threads import one_blas_thread
 
 # Strokes are a fair sample of a uniform material, but may miss a whole layer, which then errs as one.
 LAYERED_DOUBT = 3.5
@@ -39,7 +39,7 @@ def find_classes(
     image: Micrograph, options: SegmentOptions, outside: np.ndarray | None, recipe: Recipe | None
 ) -> Finding:
     # The matrices are small. On a busy machine, threads spend ten times the work waiting for each other.
-    with threadpool_limits(1, "blas"):
+    with one_blas_thread():
         return _find(image, options, outside, recipe)
 
 

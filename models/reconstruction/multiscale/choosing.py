@@ -11,11 +11,11 @@ from models.reconstruction.multiscale.recipe import Recipe
 from models.reconstruction.multiscale.settings import typical_crops
 from models.reconstruction.multiscale.shapes.fitting import EXACT, Fit, fit_models
 from models.reconstruction.multiscale.shapes.traits import crossing_rates
-from models.reconstruction.multiscale.trials import Trial, first_trial, run_trial, tuned, wanted
+from models.reconstruction.multiscale.trials import Trial, run_trial, tuned, wanted
 
 # These are AUCs of trials, which are good to about 0.03. Two pieces of one material score up to 0.58.
-ALIKE = 0.59
-"""Above it, more time is spent on the nets."""
+_ALIKE = 0.59  # below it, not even a model that fits closely takes over from the nets
+_NEAR = 0.62  # above it, more time is spent on an image: a lower limit would mostly answer to a trial's noise
 _UNLIKE = 0.64  # above it, shapes are lost
 _LEAD = 0.02  # by which a model that needs smoothing has to beat the nets, which assume less
 
@@ -44,18 +44,12 @@ def recipe_for(plan: Plan, may_model: bool, progress: Progress) -> Recipe:
 @once_per_plan
 def tuned_nets(plan: Plan) -> Trial:
     """Of an image's plan."""
-    trial = first_trial(plan)
-    return trial if trial.apart <= ALIKE else tuned(plan, trial.recipe)
+    return tuned(plan, Recipe.plain(plan.learnt.phase_count, 2), _NEAR)
 
 
-def is_small(learnt: Learnt) -> bool:
+def _is_small(learnt: Learnt) -> bool:
     """Too few features to tell a trial's faults from chance, or to fit a model to."""
     return sum(image.size for group in learnt.slices.values() for image in group) < _LEAST_AREA
-
-
-def _nets_suffice(plan: Plan) -> bool:
-    """Nets that needed more width and still pass narrowly often owe that to the trial's own noise."""
-    return tuned_nets(plan).apart <= ALIKE - _LEAD * plan.learnt.widened
 
 
 def _modelled(plan: Plan, progress: Progress) -> Recipe | None:
@@ -63,9 +57,9 @@ def _modelled(plan: Plan, progress: Progress) -> Recipe | None:
     # Nets that see one plane each cannot close a cell in space.
     needed = plan.ndim == 3 and plan.learnt.walls is not None and not plan.from_volume
     if not needed and (
-        is_small(plan.learnt)
+        _is_small(plan.learnt)
         or wanted(plan)[1].length < _LEAST_OUTLINE
-        or (plan.ndim == 2 and _nets_suffice(plan))
+        or (plan.ndim == 2 and tuned_nets(plan).apart <= _NEAR)
     ):
         return None
     if (fit := _fit(plan, needed, portion(progress, 0, 0.8))) is None:
@@ -81,8 +75,8 @@ def _modelled(plan: Plan, progress: Progress) -> Recipe | None:
         return tuned(plan, smoothed).recipe
     if plan.ndim == 3 and not fits_closely and fit.model.texture != 1:
         return None  # a model that only comes near would guess at how the axes differ in transport
-    nets = tuned_nets(plan) if plan.ndim == 2 else first_trial(plan)
-    if nets.apart <= (ALIKE if fits_closely else _UNLIKE + _LEAD):
+    nets = tuned_nets(plan) if plan.ndim == 2 else run_trial(plan, Recipe.plain(2, 3))
+    if nets.apart <= (_ALIKE if fits_closely else _UNLIKE + _LEAD):
         return None
     trial = tuned(plan, smoothed)
     return trial.recipe if trial.apart < nets.apart - _LEAD else None

@@ -3,8 +3,6 @@
 import threading
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -29,6 +27,7 @@ from models.reconstruction.multiscale.settings import (
 )
 from models.reconstruction.multiscale.shapes.walls import find_walls
 from models.reconstruction.multiscale.statistics import tracked_phases
+from models.threads import side_by_side
 
 _SLICES_PER_AXIS = 32  # of a volume: more add little to its statistics, and are all stored
 
@@ -38,98 +37,79 @@ class Lesson(NamedTuple):
     chunks: int
 
 
-# A wide net takes three times as long to train and to run. It sees a curve where a narrow one sees a line.
+# A wide net takes twice as long to train and to run. It sees a curve where a narrow one sees a line.
 _NARROW, _WIDE = NetSize(80, 32, 16), NetSize(120, 64, 32)
 # A slice is soon learnt by heart. A volume repays far more steps, with better connected samples.
 _LESSONS = {
     2: {
-        "start": Lesson(_WIDE, 36),
-        "close": Lesson(_WIDE, 18),
-        "smooth": Lesson(_NARROW, 10),
-        "refine": Lesson(_NARROW, 6),
+        "start": Lesson(_WIDE, 160),
+        "close": Lesson(_WIDE, 70),
+        "smooth": Lesson(_WIDE, 80),
+        "refine": Lesson(_NARROW, 30),
     },
     3: {
-        "start": Lesson(_WIDE, 200),
-        "close": Lesson(_WIDE, 50),
-        "smooth": Lesson(_NARROW, 40),
-        "refine": Lesson(_NARROW, 50),
+        "start": Lesson(_WIDE, 1000),
+        "close": Lesson(_WIDE, 250),
+        "smooth": Lesson(_NARROW, 200),
+        "refine": Lesson(_NARROW, 250),
     },
 }
-_WIDER_LESSONS = {2: {"smooth": Lesson(_WIDE, 24)}}
 
 
-class Course:
-    """The examples that references give, by view. A `token` one takes the fewest steps that compile all."""
+def learn(references: Sequence[Material], seed: int, progress: Progress) -> Learnt:
+    blank = references[0].phase_count
+    counts = np.sum([reference.phase_pixels for reference in references], axis=0)
+    images, slices = _views(references)
+    _check_content(counts)
+    every_slice = [image for group in slices.values() for image in group]
+    crops = typical_crops(every_slice, blank)
+    radius, walls = feature_radius(crops, blank), find_walls(crops, blank)
+    spacing = walls.thickness if walls else radius / 1.1
+    levels = level_count(spacing, min(min(image.shape) for image in every_slice))
+    examples = {
+        view: Examples(
+            group,
+            blank,
+            mirrors(3) if view == VOLUME else near_symmetries(typical_crops(group, blank), blank, radius),
+        )
+        for view, group in images.items()
+    }
+    nets, cubes = _train(examples, levels, seed, progress), _cubes(images.get(VOLUME, []), levels, blank)
+    return Learnt(counts / np.sum(counts), levels, radius, walls, nets, slices, cubes)
 
-    def __init__(self, references: Sequence[Material], seed: int, token: bool = False) -> None:
-        self.seed, self.token, blank = seed, token, references[0].phase_count
-        counts = np.sum([reference.phase_pixels for reference in references], axis=0)
-        images, slices = _views(references)
-        _check_content(counts)
-        every_slice = [image for group in slices.values() for image in group]
-        crops = typical_crops(every_slice, blank)
-        radius, walls = feature_radius(crops, blank), find_walls(crops, blank)
-        spacing = walls.thickness if walls else radius / 1.1
-        levels = level_count(spacing, min(min(image.shape) for image in every_slice))
-        cubes = _cubes(images.get(VOLUME, []), levels, blank)
-        self.untrained = Learnt(counts / np.sum(counts), levels, radius, walls, {}, slices, cubes)
-        self.examples = {
-            view: Examples(
-                group,
-                blank,
-                mirrors(3) if view == VOLUME else near_symmetries(typical_crops(group, blank), blank, radius),
-            )
-            for view, group in images.items()
-        }
 
-    @property
-    def may_widen(self) -> bool:
-        """A volume's own nets draw its volumes, and those of its slices are not worth more time."""
-        return VOLUME not in self.examples
+def _train(
+    examples: Mapping[str, Examples], levels: int, seed: int, progress: Progress
+) -> dict[str, dict[Role, Net]]:
+    """Structure looks much alike from one level to the next, so each net goes on from the coarser one."""
+    chains: dict[tuple[str, str, int], dict[Role, Lesson]] = defaultdict(dict)
+    for view, source in examples.items():
+        repeats = int(np.clip(np.cbrt(len(source.cells)) // 64, 1, 3)) if view == VOLUME else 1
+        for role in roles(levels, source.ndim):
+            size, chunks = _LESSONS[source.ndim][role.task]
+            chains[view, role.task, role.parity][role] = Lesson(size, repeats * chunks)
+    total = sum(lesson.chunks for chain in chains.values() for lesson in chain.values())
+    done, lock = 0, threading.Lock()
 
-    def learn(self, progress: Progress) -> Learnt:
-        return replace(self.untrained, nets=self._train(_LESSONS, progress), plans={}, recipes={})
+    def after_chunk() -> None:
+        nonlocal done
+        with lock:
+            done += 1
+            progress("training", done / total)
 
-    def widen(self, learnt: Learnt, progress: Progress) -> Learnt:
-        wider = self._train(_WIDER_LESSONS, progress)
-        nets = {view: own | wider[view] for view, own in learnt.nets.items()}
-        return replace(learnt, nets=nets, plans={}, recipes={})
-
-    def _train(
-        self, lessons: Mapping[int, Mapping[str, Lesson]], progress: Progress
-    ) -> dict[str, dict[Role, Net]]:
-        """Structure looks much alike from one level to the next, so each net goes on from the coarser one."""
-        chains: dict[tuple[str, str, int], dict[Role, Lesson]] = defaultdict(dict)
-        for view, source in self.examples.items():
-            repeats = int(np.clip(np.cbrt(len(source.cells)) // 64, 1, 3)) if view == VOLUME else 1
-            for role in roles(self.untrained.levels, source.ndim):
-                if lesson := lessons[source.ndim].get(role.task):
-                    chunks = 1 if self.token else repeats * lesson.chunks
-                    chains[view, role.task, role.parity][role] = lesson._replace(chunks=chunks)
-        total = sum(lesson.chunks for chain in chains.values() for lesson in chain.values())
-        done, lock = 0, threading.Lock()
-
-        def after_chunk() -> None:
-            nonlocal done
-            with lock:
-                done += 1
-                progress("training", done / total)
-
-        def fit(number: int, view: str, chain: dict[Role, Lesson]) -> dict[Role, Net]:
-            rng, weights, nets = np.random.default_rng([self.seed, number]), None, {}
-            for role in sorted(chain, reverse=True):
-                weights = fit_net(self.examples[view], role, *chain[role], rng, after_chunk, weights)
-                nets[role] = unturned_net(weights)
-            return nets
-
-        views = [view for view, _, _ in chains]
-        nets: dict[str, dict[Role, Net]] = {view: {} for view in views}
-        # The matrices are too small to share out, so whole nets train side by side.
-        with ThreadPoolExecutor(2) as pool:
-            trained = pool.map(fit, range(len(views)), views, chains.values())
-            for view, own in zip(views, trained, strict=True):
-                nets[view] |= own
+    def fit(number: int, view: str, chain: dict[Role, Lesson]) -> dict[Role, Net]:
+        rng, weights, nets = np.random.default_rng([seed, number]), None, {}
+        for role in sorted(chain, reverse=True):
+            weights = fit_net(examples[view], role, *chain[role], rng, after_chunk, weights)
+            nets[role] = unturned_net(weights)
         return nets
+
+    views = [view for view, _, _ in chains]
+    nets: dict[str, dict[Role, Net]] = {view: {} for view in views}
+    # The matrices are too small to share out, so whole nets train side by side.
+    for view, own in zip(views, side_by_side(fit, range(len(views)), views, chains.values()), strict=True):
+        nets[view] |= own
+    return nets
 
 
 def _views(references: Sequence[Material]) -> tuple[dict[str, list[np.ndarray]], dict[str, list[np.ndarray]]]:

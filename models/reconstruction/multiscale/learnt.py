@@ -40,12 +40,6 @@ class Learnt:
     def phase_count(self) -> int:
         return len(self.fractions)
 
-    @property
-    def widened(self) -> bool:
-        """Whether the smoothing nets are as wide as the one that draws the coarsest level."""
-        nets = next(iter(self.nets.values()))
-        return nets[Role("smooth", 0)].inputs == nets[Role("start", self.levels - 1)].inputs
-
     def summary(self) -> dict[str, object]:
         """The settings that were chosen from the reference."""
         nets = [net for view in self.nets.values() for net in view.values()]

@@ -10,7 +10,8 @@ from models.errors import InputError
 from models.material import Material
 from models.progress import Progress, no_progress, portion
 from models.reconstruction.method import Sample, SampleRequest, sample_like
-from models.reconstruction.multiscale.choosing import ALIKE, is_small, recipe_for, tuned_nets
+from models.reconstruction.multiscale.choosing import recipe_for
+from models.reconstruction.multiscale.learning import learn
 from models.reconstruction.multiscale.learnt import Learnt
 from models.reconstruction.multiscale.plan import Plan, plan_for
 from models.reconstruction.multiscale.recipe import Recipe
@@ -30,15 +31,7 @@ class MultiscaleGenerator:
 
     @classmethod
     def train(cls, references: Sequence[Material], *, seed: int, progress: Progress = no_progress) -> Self:
-        """Small nets are soon trained. Wider ones follow only if a trial shows that shapes need them."""
-        # This imports TensorFlow, which sampling does without.
-        from models.reconstruction.multiscale.learning import Course
-
-        course = Course(references, seed)
-        learnt = course.learn(portion(progress, 0, 0.5))
-        if course.may_widen and not is_small(learnt) and tuned_nets(plan_for(learnt, 2, None)).apart > ALIKE:
-            learnt = course.widen(learnt, portion(progress, 0.5, 1))
-        return cls(learnt)
+        return cls(learn(references, seed, progress))
 
     def prepare(self, request: SampleRequest, progress: Progress = no_progress) -> None:
         self._recipe(request, progress)
@@ -144,9 +137,7 @@ def _check_wraps(known: np.ndarray, blank: int) -> None:
 
 
 def warm_up() -> None:
-    """Load TensorFlow, and compile the training steps and kernels for two and three phases."""
-    from models.reconstruction.multiscale.learning import Course
-
+    """Compile the kernels, or load them."""
     for model in (
         Bodies(phase=1, fraction=0.3, size=5, form="ellipsoid", crowding=0.4),
         Cells(phase=1, fraction=0.2, size=3),
@@ -154,7 +145,5 @@ def warm_up() -> None:
         traits_of(model.draw((48, 48), True, np.random.default_rng(0)))
     rows, columns = np.indices((40, 40))
     grid = (rows % 10 != 5) & (columns % 10 != 5)  # closed cells, which have kernels of their own
-    for labels in (grid.astype(np.uint8), grid + grid * (rows > 20).astype(np.uint8)):
-        learnt = Course([Material.from_image(labels)], 0, token=True).learn(no_progress)
-        recipe, rng = Recipe.plain(learnt.phase_count, 2), np.random.default_rng(0)
-        sample(plan_for(learnt, 2, None), recipe, labels.shape, Aim(), False, None, rng, no_progress)
+    plan = plan_for(learn([Material.from_image(grid)], 0, no_progress), 2, None)
+    sample(plan, Recipe.plain(2, 2), grid.shape, Aim(), False, None, np.random.default_rng(0), no_progress)

@@ -21,7 +21,7 @@ _SLAB_SECTIONS = 4
 _REFERENCE_SIDE = 768  # more of a section would take longer, and a trial's own noise would hide the gain
 
 # A unit of noise roughens a smooth outline by about 45%. Later steps are shorter, to average trials' noise.
-_NOISE_STEPS = {2: np.array([1.0, 0.8, 0.5]) / 0.45, 3: np.array([1.0]) / 0.45}
+_NOISE_STEPS = {2: np.array([1.0, 0.8, 0.5]) / 0.45, 3: np.array([1.0, 0.3]) / 0.45}
 _NOISE_LIMITS = (0.05, 1.0)
 
 
@@ -46,12 +46,6 @@ def wanted(plan: Plan) -> list[Survey]:
     return _surveys(typical_crops(plan.sections[plan.ndim // 3].slices, blank, _REFERENCE_SIDE), blank)
 
 
-@once_per_plan
-def first_trial(plan: Plan) -> Trial:
-    """Of the nets, with nothing tuned."""
-    return run_trial(plan, Recipe.plain(plan.learnt.phase_count, plan.ndim))
-
-
 def run_trial(plan: Plan, recipe: Recipe, seed: int = 0) -> Trial:
     blank, side = plan.learnt.phase_count, _COARSE_SIDE if plan.learnt.levels >= _COARSE_LEVELS else _SIDE
     shape = (side, side) if plan.ndim == 2 else _SLAB
@@ -62,15 +56,17 @@ def run_trial(plan: Plan, recipe: Recipe, seed: int = 0) -> Trial:
     return Trial(recipe, apart, np.log([ours.roughness / theirs.roughness for theirs, ours in pairs]).T)
 
 
-def tuned(plan: Plan, recipe: Recipe) -> Trial:
-    """With the noise at which outlines are as rough as the reference's."""
+def tuned(plan: Plan, recipe: Recipe, enough: float = 0.0) -> Trial:
+    """With the noise at which outlines are as rough as the reference's. A score of `enough` ends it."""
     # Where two phases meet, the one with less outline elsewhere says more about that interface.
     lengths, phases = np.array([each.length for each in wanted(plan)]), np.arange(plan.learnt.phase_count)
     deciding = np.where(lengths[:, None] <= lengths, phases[:, None], phases)
-    trials = [first_trial(plan) if recipe.model is None else run_trial(plan, recipe)]
+    scores: list[float] = []
     for step in _NOISE_STEPS[plan.ndim]:
-        noise = np.clip(recipe.noise - step * trials[-1].roughness[:, deciding], *_NOISE_LIMITS)
-        recipe = replace(recipe, noise=noise)
-        trials.append(run_trial(plan, recipe, len(trials)))
+        trial = run_trial(plan, recipe, len(scores))
+        noise = np.clip(recipe.noise - step * trial.roughness[:, deciding], *_NOISE_LIMITS)
+        recipe, scores = replace(recipe, noise=noise), [*scores, trial.apart]
+        if trial.apart <= enough:
+            return trial._replace(recipe=recipe)
     # One trial is too noisy to judge by. That the early ones were less well tuned errs towards more effort.
-    return trials[-1]._replace(apart=float(np.mean([trial.apart for trial in trials])))
+    return trial._replace(recipe=recipe, apart=float(np.mean(scores)))

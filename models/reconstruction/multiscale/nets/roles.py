@@ -29,8 +29,8 @@ def roles(levels: int, ndim: int) -> list[Role]:
     top = levels - 1
     return [
         Role("start", top),
-        Role("close", top),
         *(Role("smooth", level) for level in range(levels)),
+        Role("close", top),
         *(Role("refine", level, parity) for level in range(top) for parity in range(1, 2**ndim)),
     ]
 

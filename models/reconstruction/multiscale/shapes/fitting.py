@@ -1,7 +1,6 @@
 """Fitting a model of the geometry to sections, by drawing sections of it and comparing their traits."""
 
 from collections.abc import Callable, Iterable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple
@@ -21,6 +20,7 @@ from models.reconstruction.multiscale.shapes.traits import (
     pooled,
     traits_of,
 )
+from models.threads import side_by_side
 
 _SIDE = 256  # of a trial section: the time goes with its area, and the noise of a misfit falls with it
 _CROSSINGS_PER_LINE = 28  # a finer structure has a smaller trial, with as many objects
@@ -111,25 +111,24 @@ def fit_models(
         guesses = [replace(each, axis=(0.0, np.sin(heading), np.cos(heading))) for each in guesses]
 
     rng = np.random.default_rng(0)
-    with ThreadPoolExecutor(2) as pool:
 
-        def trials(models: Sequence[Model], sections: int, resize: bool) -> list[Fit]:
-            trial = partial(target.trial, sections=sections, resize=resize)
-            return list(pool.map(trial, models, rng.spawn(len(models))))
+    def trials(models: Sequence[Model], sections: int, resize: bool) -> list[Fit]:
+        trial = partial(target.trial, sections=sections, resize=resize)
+        return side_by_side(trial, models, rng.spawn(len(models)))
 
-        fits = _best_of_each_kind(trials(guesses, 1, True))
-        for number, stage in enumerate(_STAGES):
-            progress("fitting shapes", (number + 1) / (len(_STAGES) + 1))
-            limit = min(np.inf if cells_only else _HOPELESS, stage.lead * fits[0].misfit.total)
-            hopeful = [fit.model for fit in fits[: stage.survivors] if fit.misfit.total < limit]
-            if not hopeful:
-                return None
-            if number > 2 and fits[0].misfit.total > 1.5 * EXACT:
-                break  # precision is lost on a model that only comes near
-            evolved = [_evolved(model, stage, trials, rng) for model in hopeful]
-            plainer = [model.simplified(steps) for model in evolved for steps in _PLAIN_STEPS]
-            evolved = list(dict.fromkeys(evolved + plainer))
-            fits = _best_of_each_kind(trials(evolved, 2 * stage.sections + 1, stage.resize))
+    fits = _best_of_each_kind(trials(guesses, 1, True))
+    for number, stage in enumerate(_STAGES):
+        progress("fitting shapes", (number + 1) / (len(_STAGES) + 1))
+        limit = min(np.inf if cells_only else _HOPELESS, stage.lead * fits[0].misfit.total)
+        hopeful = [fit.model for fit in fits[: stage.survivors] if fit.misfit.total < limit]
+        if not hopeful:
+            return None
+        if number > 2 and fits[0].misfit.total > 1.5 * EXACT:
+            break  # precision is lost on a model that only comes near
+        evolved = [_evolved(model, stage, trials, rng) for model in hopeful]
+        plainer = [model.simplified(steps) for model in evolved for steps in _PLAIN_STEPS]
+        evolved = list(dict.fromkeys(evolved + plainer))
+        fits = _best_of_each_kind(trials(evolved, 2 * stage.sections + 1, stage.resize))
     model, found = fits[0]
     return Fit(replace(model, size=model.size * thinning), found)
 
