@@ -24,11 +24,13 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
-_QUIET_LIBRARIES = {"HF_HUB_DISABLE_PROGRESS_BARS": "1"}
-# By default glibc gives each of TensorFlow's threads a heap of its own, and each keeps what it once used.
-_FEW_HEAPS = {"MALLOC_ARENA_MAX": "2"}
-# After each product, OpenBLAS's threads would spin for a tenth of a second, on cores that others need.
-_NO_SPINNING = {"OPENBLAS_THREAD_TIMEOUT": "12"}
+_LIBRARY_SETTINGS = {
+    "HF_HUB_DISABLE_PROGRESS_BARS": "1",
+    # By default glibc gives each of TensorFlow's threads a heap of its own, and each keeps what it once used.
+    "MALLOC_ARENA_MAX": "2",
+    # After each product, OpenBLAS's threads would spin for a tenth of a second, on cores that others need.
+    "OPENBLAS_THREAD_TIMEOUT": "12",
+}
 _LONGEST_PAUSE_SECONDS = 10
 _BUSY_SHARE = 0.03  # of a core; an idle worker uses a tenth of this
 
@@ -94,13 +96,7 @@ class Supervisor:
             process = subprocess.Popen(
                 # -P: a user's app.py or models/ in the working folder must not shadow ours.
                 [sys.executable, "-P", "-m", "workers.process", queue, worker_id, str(scratch)],
-                env={
-                    **_QUIET_LIBRARIES,
-                    **_FEW_HEAPS,
-                    **_NO_SPINNING,
-                    **os.environ,
-                    **self._settings.environment(),
-                },
+                env={**_LIBRARY_SETTINGS, **os.environ, **self._settings.environment()},
                 stdin=subprocess.PIPE,
                 stdout=sys.__stderr__,
                 process_group=0,  # Ctrl-C reaches only the supervisor, which stops them in good order

@@ -29,6 +29,7 @@ def publishable() -> Iterator[None]:
         {
             "font.family": ["DejaVu Sans", _east_asian_font()],
             "text.parse_math": False,
+            "text.hinting": "no_hinting",  # hinting would take two thirds of a report's time
             "svg.fonttype": "none",
             "svg.hashsalt": "mesoforge",
             "pdf.fonttype": 42,
