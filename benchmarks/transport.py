@@ -17,7 +17,7 @@ import numpy as np
 import tifffile
 
 from models.material import Material
-from models.properties.conduction import effective_conductivity
+from models.properties.conduction import conduct
 from tests.support.micrographs import blobs
 
 ACCURACY = 1e-3
@@ -53,13 +53,13 @@ def main():
         "Generated, porosity 0.4, 128³": blobs((128,) * 3, (0.4, 0.6), 2.5),
         "Berea, 192³": berea[:192, :192, :192],
     }
-    effective_conductivity(Material.from_image(blobs((16,) * 3)), [1, 0], 0)
+    conduct(Material.from_image(blobs((16,) * 3)), [1, 0], 0)
     print("| Volume | Diffusivity | Our error | Our time | TauFactor to 0.1% | Ratio | At its default |")
     print("|---|---|---|---|---|---|---|")
     for name, labels in cases.items():
-        exact = effective_conductivity(Material.from_image(labels), [1, 0], 0, tolerance=1e-9)
+        exact = conduct(Material.from_image(labels), [1, 0], 0, tolerance=1e-9)[0]
         start = time.perf_counter()
-        value = effective_conductivity(Material.from_image(labels), [1, 0], 0, tolerance=ACCURACY)
+        value = conduct(Material.from_image(labels), [1, 0], 0, tolerance=ACCURACY)[0]
         seconds = time.perf_counter() - start
         theirs = run_taufactor(arguments.python, labels == 0, exact)
         accurate, default = theirs["accurate"], theirs["default"]

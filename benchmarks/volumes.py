@@ -13,7 +13,7 @@ import sys
 import numpy as np
 from scipy import ndimage
 
-from models.properties.conduction import effective_conductivity
+from models.properties.conduction import conduct
 from models.reconstruction.method import SampleRequest
 from tests.support.generating import generate, material, train
 from tests.support.judging import SHARED, load_labels, load_tool, material_section
@@ -36,10 +36,7 @@ def truth_of(name):
 def conductivities(volumes, per_phase, axes):
     """By volume and axis. With no `axes`, the material is isotropic, and volumes take the axes in turn."""
     return [
-        [
-            effective_conductivity(material(np.ascontiguousarray(volume)), per_phase, axis)
-            for axis in axes or [n % 3]
-        ]
+        [conduct(material(np.ascontiguousarray(volume)), per_phase, axis)[0] for axis in axes or [n % 3]]
         for n, volume in enumerate(volumes)
     ]
 

@@ -1,5 +1,6 @@
 """Assesses the samples of a reconstruction: each as it is drawn, and then the batch."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
@@ -8,10 +9,17 @@ import numpy as np
 
 from models.comparison.assessor import Assessor, Intent
 from models.comparison.metrics import Metrics, SampleMetrics, Start, Unsmoothed, assemble_metrics
+from models.cutting import centre
 from models.descriptors.summary import number
+from models.estimates import Doubt, Response, estimate, probe, values_of
+from models.io.limits import describe_shape
+from models.labels import axis_names
+from models.material import Material
 from models.measures import MEASURES, Role
 from models.progress import Progress, no_progress
+from models.properties.solving import UNSOLVED, Solutions, is_solvable, solve
 from models.reconstruction.method import Sample, SampleRequest
+from models.references import References
 from models.requests import NO_PHYSICS, Physics
 
 STEERED: dict[str, Role] = {row.name: row.role for row in MEASURES if row.role in ("chose", "steered")}
@@ -23,7 +31,7 @@ OTHER_FRACTIONS = (
 )
 FROM_SECTIONS = (
     "These volumes were made from 2D sections, which do not show how a phase connects in depth. So no "
-    "verdict covers their properties. The manual's page on volumes gives the errors on known materials."
+    "verdict covers their properties. The intervals allow for the errors that were seen on known materials."
 )
 
 
@@ -41,18 +49,75 @@ def assess_drawn(
     stem: str,
     drawn: Sample,
     request: SampleRequest,
-    physics: Physics = NO_PHYSICS,
+    solved: Solutions = UNSOLVED,
     progress: Progress = no_progress,
 ) -> SampleMetrics:
     """Describe and judge a sample whose file is `stem`.tif."""
     intent = Intent(
         request.through_thickness, request.known, request.phase_fractions, request.scatter == "natural"
     )
-    found = assessor.sample(f"{stem}.tif", drawn.material, physics, intent, progress)
+    found = assessor.sample(f"{stem}.tif", drawn.material, solved, intent, progress)
     if drawn.unsmoothed is None:
         return found
     before = assessor.sample(f"{stem}-unsmoothed.tif", drawn.unsmoothed)
     return replace(found, unsmoothed=Unsmoothed(before.name, before.verdict, before.paper_errors))
+
+
+def probe_first(
+    assessor: Assessor,
+    sample: Material,
+    solved: Solutions,
+    request: SampleRequest,
+    physics: Physics,
+    count: int,
+    progress: Progress = no_progress,
+    *,
+    checked: bool,
+) -> dict[str, Response]:
+    """What the intervals need of the first of `count` samples. For `checked`, see `is_checked`."""
+    doubt = Doubt.of(
+        assessor.representativeness,
+        assessor.references.fractions,
+        sample,
+        fractions_given=request.phase_fractions is not None,
+        scatters=request.scatter == "natural",
+        checked=checked,
+    )
+    return probe(sample, solved, physics, doubt, count, progress)
+
+
+def is_checked(references: References, request: SampleRequest) -> bool:
+    """Whether all that the samples stand for is solved beside them."""
+    is_like = request.phase_fractions is None and request.known is None
+    return is_like and len(references.images) == 1 and _window(references, request) == references.first.shape
+
+
+def _window(references: References, request: SampleRequest) -> tuple[int, ...] | None:
+    """The middle of the first reference that is solved. A plane's properties say little of a volume's."""
+    first = references.first
+    if first.ndim != len(request.shape) or not is_solvable(first):
+        return None
+    side = SOLVED_REFERENCE_SIDE[first.ndim]
+    if first.labels.size <= max(side**first.ndim, math.prod(request.shape)):
+        return first.shape
+    return tuple(np.minimum(first.shape, np.maximum(request.shape, side)).tolist())
+
+
+def batch_notes(references: References, request: SampleRequest, physics: Physics) -> list[str]:
+    return [FROM_SECTIONS] * (not physics.is_empty and len(request.shape) > references.ndim)
+
+
+def _window_note(references: References, window: tuple[int, ...]) -> list[str]:
+    shape, names = references.first.shape, axis_names(len(window))
+    if window == shape and len(references.images) == 1:
+        return []
+    spans = [
+        f"{name} {(n - m) // 2} to {(n + m) // 2 - 1}"
+        for name, n, m in zip(names, shape, window, strict=True)
+    ]
+    part = "all" if window == shape else f"the window {', '.join(spans)} ({describe_shape(window)})"
+    whose = "it" if len(references.images) == 1 else "the first reference"
+    return [f"The reference's properties are of {part} of {whose}. Describe an image to solve the whole."]
 
 
 def assess_batch(
@@ -61,30 +126,42 @@ def assess_batch(
     request: SampleRequest,
     physics: Physics = NO_PHYSICS,
     *,
+    responses: Mapping[str, Response] | None = None,
     start: Mapping[str, Any] | None = None,
     influence: Mapping[str, Role] = STEERED,
     warnings: Sequence[str] = (),
     progress: Progress = no_progress,
 ) -> Metrics:
     """Measure the references, and judge the batch. `start` is as the generator's summary has it."""
-    first, shape = assessor.references.first, request.shape
-    # Conduction in a plane says little of conduction in a volume, so the two are not set side by side.
-    solved = physics if first.ndim == len(shape) else NO_PHYSICS
-    window = None if solved.is_empty else np.maximum(shape, SOLVED_REFERENCE_SIDE[len(shape)]).tolist()
-    notes = {
-        OTHER_FRACTIONS: request.phase_fractions is not None,
-        FROM_SECTIONS: not physics.is_empty and len(shape) > first.ndim,
-    }
-    fractions = request.phase_fractions or assessor.references.fractions.tolist()
+    references, solved = assessor.references, UNSOLVED
+    first, notes = references.first, batch_notes(references, request, physics)
+    notes += [OTHER_FRACTIONS] * (request.phase_fractions is not None)
+    if not physics.is_empty and (window := _window(references, request)):
+        solved = solve(first.view(centre(first.labels, window)), physics, progress).solutions
+        notes += _window_note(references, window)
+    fractions = request.phase_fractions or references.fractions.tolist()
     metrics = assemble_metrics(
-        assessor.reference(solved, window, progress, beside_images=len(shape) == 2),
+        assessor.reference(solved, beside_images=len(request.shape) == 2),
         samples,
         first.pixel_size_m,
-        [*warnings, *(note for note, applies in notes.items() if applies)],
+        [*warnings, *notes],
         batch_fractions=fractions if request.known is None else None,
         influence=influence,
     )
-    return replace(metrics, start=_start(start, first.pixel_size_m or 1.0) if start else None)
+    beside = values_of(solved) if is_checked(references, request) else None
+    return replace(
+        metrics,
+        start=_start(start, first.pixel_size_m or 1.0) if start else None,
+        estimates=estimate([values_of(each) for each in samples], responses or {}, beside),
+    )
+
+
+def reference_share(metrics: Metrics, references: References) -> float:
+    """How many samples' worth of material the references show. A section is one feature deep."""
+    shape, length = metrics.samples[0].shape, metrics.reference.representativeness.correlation_length
+    depth = 2 * (length or 0) / (metrics.pixel_size_m or 1) or 1.0
+    pixels = sum(int(image.phase_pixels.sum()) for image in references.images)
+    return pixels * depth ** (len(shape) - references.ndim) / math.prod(shape)
 
 
 def _start(fitted: Mapping[str, Any], pixel_size: float) -> Start:

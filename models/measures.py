@@ -3,9 +3,9 @@
 Verdicts, metrics.json, the CSV, the report, the command line and the page all follow from it, in its order.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import KW_ONLY, dataclass
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
@@ -19,7 +19,7 @@ Group = Literal["outlines", "objects", "arrangement", "connectivity", "statistic
 Role = Literal["independent", "chose", "steered"]
 """Whether the sampler knows nothing of a measure, chooses its start or settings by it, or steers to it."""
 
-AXES = ("x", "y", "z")
+AXES, PLANES = ("x", "y", "z"), ("xy", "xz", "yz")
 
 
 @dataclass(frozen=True)
@@ -81,17 +81,25 @@ class Shape(Measure):
 
 @dataclass(frozen=True)
 class Property(Measure):
-    """A function of the solutions, with a value for each axis that was solved."""
+    """A function of one solver's solution, with a value for each of `labels` that was solved."""
 
-    function: Callable[[Solutions], dict[str, float | None]]
+    solver: str
+    function: Callable[[Any], Mapping[str, float | None]]
+    _: KW_ONLY
+    group: Group = "properties"
+    labels: tuple[str, ...] = AXES
+    estimate: str | None = None
+    """The name under which its mean gets an interval."""
+    inverse_of: str | None = None
+    """The estimate whose interval it takes, turned over."""
+
+    def values(self, solved: Solutions) -> dict[str, float | None]:
+        solution = getattr(solved, self.solver)
+        return dict(self.function(solution)) if solution else {}
 
 
-def _transport(field: str) -> Callable[[Solutions], dict[str, float | None]]:
-    def by_axis(solved: Solutions) -> dict[str, float | None]:
-        axes = solved.transport.axes if solved.transport else {}
-        return {axis: getattr(along, field) for axis, along in axes.items()}
-
-    return by_axis
+def _by_axis(field: str) -> Callable[[Any], dict[str, float | None]]:
+    return lambda solution: {axis: getattr(along, field) for axis, along in solution.axes.items()}
 
 
 def _either(phrase: str, lower: str = "less", higher: str = "more") -> tuple[str, str]:
@@ -162,12 +170,31 @@ MEASURES: tuple[Measure, ...] = (
     Statistic("cluster_count", "cluster count",
               lambda counts: ratio((counts.clusters + counts.enclosed) / 2, counts.pixels),
               group="statistics", role="steered", phrases=_either("there are * clusters{of}", "fewer")),
-    Property("effective_conductivity", "effective conductivity", _transport("effective"),
-             group="properties", unit="as the conductivities"),
-    Property("tortuosity", "tortuosity factor", _transport("tortuosity"), group="properties", unit=""),
+    Property("effective_conductivity", "effective conductivity", "transport", _by_axis("effective"),
+             unit="as the conductivities", estimate="conductivity"),
+    Property("tortuosity", "tortuosity factor", "transport", _by_axis("tortuosity"),
+             unit="", estimate="tortuosity", inverse_of="conductivity"),
+    Property("youngs_modulus", "Young's modulus", "stiffness", lambda found: found.youngs_moduli,
+             unit="as the moduli", estimate="youngs_modulus"),
+    Property("shear_modulus", "shear modulus", "stiffness", lambda found: found.shear_moduli,
+             unit="as the moduli", labels=PLANES, estimate="shear_modulus"),
+    Property("bulk_modulus", "bulk modulus", "stiffness", lambda found: {"all": found.isotropic.bulk_modulus},
+             unit="as the moduli", labels=("all",), estimate="bulk_modulus"),
+    Property("poisson_ratio", "Poisson's ratio", "stiffness", lambda found: found.poisson_ratios,
+             unit="", labels=PLANES),
+    Property("permeability", "permeability", "permeability", _by_axis("effective"),
+             unit="{length}^2", estimate="permeability"),
+    Property("entry_diameter", "entry diameter", "drainage", lambda found: {found.axis: found.entry_diameter},
+             unit="{length}"),
+    Property("entry_pressure", "entry pressure", "drainage", lambda found: {found.axis: found.entry_pressure},
+             unit="Pa"),
+    Property("triple_phase_boundary", "triple-phase boundary", "triple_phase_boundary",
+             lambda found: {"total": found.total, "connected": found.connected},
+             unit="1/{length}^2", labels=("total", "connected")),
 )
 # fmt: on
 BY_NAME = {row.name: row for row in MEASURES}
+PROPERTIES = tuple(row for row in MEASURES if isinstance(row, Property))
 
 
 def phrase(row: Measure, deviation: float, phase: str | None) -> str:
@@ -177,11 +204,11 @@ def phrase(row: Measure, deviation: float, phase: str | None) -> str:
 
 
 def evaluate(material: Material, counts: Counts, solved: Solutions) -> dict[str, Numbers]:
-    """Each single-number measure, per phase or, for a property, per axis of `AXES`."""
+    """Each single-number measure, per phase or, for a property, for each of its labels."""
     found: dict[str, Numbers] = {}
     for row in MEASURES:
         if isinstance(row, Statistic) and row.unit is not None:
             found[row.name] = [number(value) for value in row.function(counts) * row.scale(material)]
-        elif isinstance(row, Property) and (by_axis := row.function(solved)):
-            found[row.name] = [by_axis.get(axis) for axis in AXES]
+        elif isinstance(row, Property) and (values := row.values(solved)):
+            found[row.name] = [values.get(label) for label in row.labels]
     return found

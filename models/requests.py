@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -23,6 +23,45 @@ class Conduction:
     """One per phase."""
     axes: Sequence[str] | None = None
     """By default, all."""
+    periodic: bool = False
+
+
+@dataclass(frozen=True)
+class Elasticity:
+    youngs_moduli: Sequence[float]
+    poisson_ratios: Sequence[float]
+
+    @property
+    def lame(self) -> np.ndarray:
+        """(phase, 2): λ and the shear modulus."""
+        moduli, ratios = np.array(self.youngs_moduli, float), np.array(self.poisson_ratios, float)
+        shear = moduli / (2 * (1 + ratios))
+        return np.column_stack([2 * shear * ratios / (1 - 2 * ratios), shear])
+
+
+@dataclass(frozen=True)
+class Flow:
+    phase: int = 0
+    axes: Sequence[str] | None = None
+    periodic: bool = False
+
+
+@dataclass(frozen=True)
+class Invasion:
+    phase: int = 0
+    axis: str | None = None
+    """The fluid enters at its first face. By default, the array's first."""
+    surface_tension: float = 0.072
+    contact_angle: float = 0.0
+
+    @property
+    def axes(self) -> Sequence[str] | None:
+        return [self.axis] if self.axis else None
+
+
+@dataclass(frozen=True)
+class TripleLines:
+    phases: Sequence[int] = (0, 1, 2)
 
 
 @dataclass(frozen=True)
@@ -30,13 +69,45 @@ class Physics:
     """The properties to solve for."""
 
     transport: Conduction | None = None
+    stiffness: Elasticity | None = None
+    permeability: Flow | None = None
+    drainage: Invasion | None = None
+    triple_phase_boundary: TripleLines | None = None
+
+    @property
+    def asked(self) -> dict[str, Any]:
+        return {name: request for name, request in vars(self).items() if request}
 
     @property
     def is_empty(self) -> bool:
-        return self == NO_PHYSICS
+        return not self.asked
+
+    def suiting(self, ndim: int) -> Self:
+        """Without what is asked only along an axis that is lacking."""
+        asked = self.asked.items()
+        return type(self)(**{name: each for name, each in asked if chosen_axes(_axes_of(each), ndim)})
 
 
 NO_PHYSICS = Physics()
+
+
+@dataclass(frozen=True)
+class Electrode:
+    side: str = "positive"
+    pore_phase: int = 0
+    active_phase: int | None = None
+    """By default, the commonest of the others."""
+    axis: str = "z"
+
+
+@dataclass(frozen=True)
+class Exporting:
+    formats: Sequence[str]
+    coarsen: int = 1
+    unit: str = "m"
+    stiffness: Elasticity | None = None
+    boundary_phase: int | None = None
+    electrode: Electrode | None = None
 
 
 @dataclass(frozen=True)
@@ -150,12 +221,32 @@ def check_per_phase(values: Sequence[float], name: str, phase_count: int | None)
         )
 
 
+def chosen_axes(names: Sequence[str] | None, ndim: int) -> list[int]:
+    """Of those named, the ones that an array has. By default, all."""
+    return [axis for axis, name in enumerate(axis_names(ndim)) if not names or name in names]
+
+
+def _axes_of(request: object) -> Sequence[str] | None:
+    return getattr(request, "axes", None)
+
+
 def check_physics(physics: Physics, phase_count: int | None, ndim: int) -> None:
-    if physics.transport is None:
-        return
-    check_per_phase(physics.transport.conductivities, "conductivities", phase_count)
-    if not set(physics.transport.axes or ()) <= set(axis_names(ndim)):
-        raise InputError("An image has no z axis to solve transport along.")
+    if physics.transport:
+        check_per_phase(physics.transport.conductivities, "conductivities", phase_count)
+    if physics.stiffness:
+        check_per_phase(physics.stiffness.youngs_moduli, "youngs_moduli", phase_count)
+    for name, request in physics.asked.items():
+        if not set(_axes_of(request) or ()) <= set(axis_names(ndim)):
+            raise InputError(f"An image has no z axis to solve {name} along.")
+        for phase in getattr(request, "phases", [getattr(request, "phase", 0)]):
+            check_phase(phase, name, phase_count)
+
+
+def check_phase(phase: int, option: str, phase_count: int | None) -> None:
+    if phase_count is not None and phase >= phase_count:
+        raise InputError(
+            f"`{option}` needs phase {phase}, and there are only the phases 0 to {phase_count - 1}."
+        )
 
 
 def spanned_shape(references: Sequence[Header]) -> tuple[int, ...]:

@@ -21,6 +21,7 @@ router = APIRouter(tags=["descriptions"])
 
 SHORT_JOB_PIXELS = 2**22
 SHORT_TRANSPORT_PIXELS = 2**19
+SHORT_SOLVED_PIXELS = 2**15
 COPIED_FIELD_PIXELS = 2**14
 """Copying a field's files from an earlier job takes about as long as measuring this many."""
 
@@ -69,7 +70,8 @@ def _submit(space: Workspace, options: DescriptionOptions, remeasured: int | Non
         pixels = max(pixels, _check_statistics(space, options))
     elif options.ignore_mask_id:
         check_mask_shape(tuple(others[0].meta["shape"]), tuple(images[0].meta["shape"]))
-    is_short = pixels <= (SHORT_TRANSPORT_PIXELS if options.transport else SHORT_JOB_PIXELS)
+    most = SHORT_TRANSPORT_PIXELS if options.transport else SHORT_JOB_PIXELS
+    is_short = pixels <= (SHORT_SOLVED_PIXELS if options.stiffness or options.permeability else most)
     uses = list({image.id: image for image in (*images, *others)}.values())
     return space.submit("description", options, uses=uses, files=files, queue="short" if is_short else "long")
 

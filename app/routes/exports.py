@@ -1,7 +1,6 @@
 """Samples and images in the formats of viewers and solvers."""
 
 import json
-import math
 
 from fastapi import APIRouter
 
@@ -9,8 +8,12 @@ from app.documents import Job
 from app.segmented import SegmentedImages
 from app.workspace import CurrentWorkspace, Workspace
 from models.errors import InputError
-from models.io.export import check_export
+from models.handover.checks import check_export
+from models.memory import check_memory
+from store.database import Json
 from store.files import stored_files
+from workers.microstructure.headers import image_header, sample_header
+from workers.microstructure.plan import exporting_of, options_of, physics_of_export
 from workers.schemas.export import SAMPLE_FILE, SAMPLE_RESULT_FILE, ExportOptions, sample_stem
 
 router = APIRouter(tags=["exports"])
@@ -20,16 +23,21 @@ SHORT_JOB_PIXELS = 2**19
 
 @router.post("/v1/exports", status_code=202)
 def export(options: ExportOptions, space: CurrentWorkspace) -> Job:
-    """Write a reconstruction's sample, or a segmented image, as TIFF, NumPy, VTK or an Abaqus mesh."""
+    """Write a reconstruction's sample, or a segmented image, for a viewer, DAMASK, Abaqus or PyBaMM."""
     uses = SegmentedImages(space, [] if options.image_id is None else [options.image_id]).resources
-    shape, files = (uses[0].meta["shape"], None) if uses else _sample(space, options)
-    check_export(tuple(shape), options.formats, options.coarsen)
-    is_short = math.prod(shape) <= SHORT_JOB_PIXELS
+    made, files = ({}, None) if uses else _sample(space, options)
+    header = image_header(uses[0]) if uses else sample_header(made)
+    exporting = exporting_of(options, options_of(made).get("stiffness"))
+    check_export(header, exporting, len(header.values))
+    if not (physics := physics_of_export(exporting, len(header.values))).is_empty:
+        coarse = [side // options.coarsen for side in header.shape]
+        check_memory(coarse, [header], space.settings.worker_memory_bytes, physics)
+    is_short = header.size <= SHORT_JOB_PIXELS
     return space.submit("export", options, uses=uses, files=files, queue="short" if is_short else "long")
 
 
-def _sample(space: Workspace, options: ExportOptions) -> tuple[list[int], dict[str, bytes]]:
-    """The sample's shape, and a copy of its files, so that its job may be deleted meanwhile."""
+def _sample(space: Workspace, options: ExportOptions) -> tuple[Json, dict[str, bytes]]:
+    """The job's result, and a copy of the sample's files, so that the job may be deleted meanwhile."""
     job = space.store.jobs.get(space.owner, options.job_id or "")
     if job.kind != "reconstruction" or job.state != "succeeded":
         raise InputError(f"Job {job.id} is not a reconstruction that has succeeded.")
@@ -38,4 +46,4 @@ def _sample(space: Workspace, options: ExportOptions) -> tuple[list[int], dict[s
             f"Job {job.id} has the samples 0 to {job.result['count'] - 1}, not {options.sample}."
         )
     tiff = space.store.files.read(stored_files(job.artifacts)[f"{sample_stem(options.sample)}.tif"])
-    return job.result["shape"], {SAMPLE_FILE: tiff, SAMPLE_RESULT_FILE: json.dumps(job.result).encode()}
+    return job.result, {SAMPLE_FILE: tiff, SAMPLE_RESULT_FILE: json.dumps(job.result).encode()}

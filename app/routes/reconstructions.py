@@ -1,5 +1,6 @@
 """Reconstruction jobs, and the generators that they save."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from fastapi import APIRouter
@@ -7,11 +8,15 @@ from fastapi import APIRouter
 from app.documents import Job
 from app.routes.resources import add_resource_routes
 from app.segmented import SegmentedImages
-from app.workspace import CurrentWorkspace
+from app.workspace import CurrentWorkspace, Workspace
+from models.io.export import check_coarsening
 from models.memory import DRAWING_BYTES_PER_PIXEL, check_memory
+from models.requests import Header
+from store.resources import Resource
 from workers.microstructure import plan
 from workers.microstructure.headers import generator_headers, image_header
-from workers.schemas.reconstruction import GeneratorDocument, ReconstructionOptions
+from workers.schemas.reconstruction import GeneratorDocument, ReconstructionOptions, Sampling
+from workers.schemas.study import StudyOptions
 from workers.surveying.plan import plan_samples
 
 router = APIRouter(tags=["reconstruction"])
@@ -24,6 +29,26 @@ def reconstruct(options: ReconstructionOptions, space: CurrentWorkspace) -> Job:
     The job gives `sample-000.tif` and on, `metrics.json`, `metrics.csv` and `report.png`. Its result
     holds `generator_id`, with which later jobs make more samples without training.
     """
+    uses, (sample,) = _check(space, options, [(options, 1)])
+    if options.measures_objects:
+        plan_samples(options, 1, sample, (), space.settings.worker_memory_bytes)
+    return space.submit("reconstruction", options, uses=uses)
+
+
+@router.post("/v1/studies", status_code=202)
+def study(options: StudyOptions, space: CurrentWorkspace) -> Job:
+    """Follow a property over the size, the resolution or the phase fractions of samples.
+
+    The job gives `study.csv` and `study.svg`, with intervals. A study of size says what is representative.
+    """
+    uses, _ = _check(space, options, options.steps())
+    return space.submit("study", options, uses=uses)
+
+
+def _check(
+    space: Workspace, options: Sampling, steps: Sequence[tuple[Sampling, int]]
+) -> tuple[list[Resource], list[Header]]:
+    """Refuse what cannot be done. Returns what the job uses, and the samples of each step and coarsening."""
     uses = SegmentedImages(space, options.image_ids).resources
     headers = {image.id: image_header(image) for image in uses}.__getitem__
     generator = space.resource("generator", options.generator_id) if options.generator_id else None
@@ -32,15 +57,20 @@ def reconstruct(options: ReconstructionOptions, space: CurrentWorkspace) -> Job:
     else:
         references = [source.header(headers) for source in plan.reference_sources(options)]
         plan.check_learnable(references)
-    kept = plan.kept_source(options)
-    planned = plan.plan_reconstruction(options, references, kept.header(headers) if kept else None, generator)
-    available = space.settings.worker_memory_bytes
-    physics, fractions = plan.physics_of(options), planned.phase_fractions
-    check_memory(planned.shape, references, available, physics, fractions, DRAWING_BYTES_PER_PIXEL)
-    plan.check_job_size(planned.shape, options.count)
-    if options.measures_objects:
-        plan_samples(options, 1, replace(references[0], shape=planned.shape), (), available)
-    return space.submit("reconstruction", options, uses=uses)
+    kept, available, samples = plan.kept_source(options), space.settings.worker_memory_bytes, []
+    for step, factor in steps:
+        planned = plan.plan_reconstruction(
+            step, references, kept.header(headers) if kept else None, generator
+        )
+        shape, fractions, physics = planned.shape, planned.phase_fractions, plan.physics_of(step)
+        check_coarsening(shape, factor * (step.export.coarsen if step.export else 1))
+        check_memory(shape, references, available, physics, fractions, DRAWING_BYTES_PER_PIXEL)
+        if step.export:
+            exported = plan.physics_of_export(plan.exporting_of(step.export), len(references[0].values))
+            check_memory([side // step.export.coarsen for side in shape], references, available, exported)
+        plan.check_job_size(shape, options.count * len(steps))
+        samples.append(replace(references[0], shape=shape))
+    return uses, samples
 
 
 add_resource_routes(router, "/v1/generators", "generator", GeneratorDocument)

@@ -3,22 +3,18 @@
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Literal, NotRequired, TypedDict, Unpack
+from typing import Literal, TypedDict, Unpack
 
 from mesoforge._connection import JobOptions
-from mesoforge._documents import Axis, id_of, path_of
+from mesoforge._documents import id_of, path_of
 from mesoforge._errors import ApiError
 from mesoforge._files import StrPath, find_images, is_id
 from mesoforge._images import Image, ImageLike, ImageMethods, ImageOptions
 from mesoforge._jobs import Job
+from mesoforge._properties import Solving
 
 MAX_IMAGES = 1000
 _SCALE = {"pixel_size_m", "scale_bar_m"}
-
-
-class Transport(TypedDict):
-    conductivities: Sequence[float]
-    axes: NotRequired[Sequence[Axis]]
 
 
 class Particles(TypedDict, total=False):
@@ -44,9 +40,8 @@ class Measuring(TypedDict, total=False):
     arm_spacing: Arms
 
 
-class DescriptionOptions(JobOptions, Measuring, total=False):
+class DescriptionOptions(JobOptions, Solving, Measuring, total=False):
     report_formats: Sequence[Literal["png", "svg", "pdf"]]
-    transport: Transport
     max_lag: int
 
 

@@ -16,17 +16,16 @@ from models.comparison.metrics import (
     assemble_metrics,
 )
 from models.comparison.paper_errors import s2_error
+from models.comparison.representativeness import Representativeness
 from models.comparison.verdicts import FRACTION_TOLERANCE, judge_copying, judge_sample, overall
-from models.cutting import centre
 from models.descriptors.counts import Counts
 from models.descriptors.summary import Numbers, describe, number
 from models.labels import IGNORED
 from models.material import Material
 from models.measures import BY_NAME, evaluate
 from models.progress import Progress, no_progress, portion
-from models.properties.solving import Solutions, solve
+from models.properties.solving import UNSOLVED, Solutions
 from models.references import References
-from models.requests import NO_PHYSICS, Physics
 
 
 @dataclass(frozen=True)
@@ -54,19 +53,16 @@ class Assessor:
         self.references, self._first = references, references.first
         self._baseline = Baseline(references, max_lag, progress)
 
-    def reference(
-        self,
-        physics: Physics = NO_PHYSICS,
-        window: Sequence[int] | None = None,
-        progress: Progress = no_progress,
-        beside_images: bool = False,
-    ) -> ReferenceMetrics:
-        """Describe the references together. Properties are solved in the middle `window` of the first."""
+    @property
+    def representativeness(self) -> Representativeness:
+        return self._baseline.representativeness
+
+    def reference(self, solved: Solutions = UNSOLVED, beside_images: bool = False) -> ReferenceMetrics:
+        """Describe the references together."""
         first, baseline = self._first, self._baseline
-        middle = first.view(centre(first.labels, np.minimum(window or first.shape, first.shape).tolist()))
         sections = baseline.section_counts if beside_images and first.ndim == 3 else None
         return ReferenceMetrics(
-            **vars(_measured(first, baseline.counts, solve(middle, physics, progress), sections)),
+            **vars(_measured(first, baseline.counts, solved, sections)),
             images=len(baseline.images),
             representativeness=baseline.representativeness,
         )
@@ -75,21 +71,19 @@ class Assessor:
         self,
         name: str,
         sample: Material,
-        physics: Physics = NO_PHYSICS,
+        solved: Solutions = UNSOLVED,
         intent: Intent = PLAIN,
         progress: Progress = no_progress,
     ) -> SampleMetrics:
         """Describe and judge a sample that has the references' phases."""
-        baseline, share = self._baseline, 1.0 if physics.is_empty else 0.3
-        counts = baseline.count(sample, portion(progress, 0, 0.7 * share))
-        compared = baseline.compare(
-            sample, counts, intent.through_thickness, portion(progress, 0.7 * share, share)
-        )
+        baseline = self._baseline
+        counts = baseline.count(sample, portion(progress, 0, 0.7))
+        compared = baseline.compare(sample, counts, intent.through_thickness, portion(progress, 0.7, 1))
         deviations = compared.deviations | {name: each.deviations for name, each in compared.shapes.items()}
         verdicts = judge_sample(self._as_asked(deviations, sample, intent), self._first.phase_names)
         shapes = {name: each for name, each in compared.shapes.items() if BY_NAME[name].unit is not None}
         sections = compared.counts if sample.ndim > baseline.ndim else None
-        measured = _measured(sample, counts, solve(sample, physics, portion(progress, share, 1)), sections)
+        measured = _measured(sample, counts, solved, sections)
         measures = measured.measures | {name: _numbers(each.sample) for name, each in shapes.items()}
         drawn = sample if intent.known is None else sample.without(intent.known != IGNORED)
         fraction_errors = np.abs(counts.fractions - baseline.counts.fractions)
@@ -127,20 +121,17 @@ def assess(
     references: References,
     other: Material | None = None,
     *,
-    physics: Physics = NO_PHYSICS,
+    solved: Sequence[Solutions] = (UNSOLVED, UNSOLVED),
     max_lag: int | None = None,
     warnings: Sequence[str] = (),
     progress: Progress = no_progress,
 ) -> Metrics:
     """Measure the references and, if given, judge another image against them. See `References.beside`."""
     half = 1.0 if other is None else 0.5
-    counted_at = half if physics.is_empty else half / 3
-    assessor = Assessor(references, max_lag, portion(progress, 0, counted_at))
-    reference = assessor.reference(
-        physics, None, portion(progress, counted_at, half), beside_images=bool(other and other.ndim == 2)
-    )
+    assessor = Assessor(references, max_lag, portion(progress, 0, half))
+    reference = assessor.reference(solved[0], beside_images=bool(other and other.ndim == 2))
     rest = portion(progress, half, 1)
-    samples = [] if other is None else [assessor.sample("compared", other, physics, progress=rest)]
+    samples = [] if other is None else [assessor.sample("compared", other, solved[1], progress=rest)]
     return assemble_metrics(reference, samples, references.first.pixel_size_m, warnings)
 
 
@@ -149,7 +140,7 @@ def _numbers(values: np.ndarray) -> Numbers:
 
 
 def _measured(material: Material, counts: Counts, solved: Solutions, sections: Counts | None) -> Measured:
-    cut = _described(material.view(material.labels[0]), sections, Solutions()) if sections else None
+    cut = _described(material.view(material.labels[0]), sections, UNSOLVED) if sections else None
     return Measured(**vars(_described(material, counts, solved)), **vars(solved), sections=cut)
 
 

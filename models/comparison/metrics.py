@@ -1,7 +1,7 @@
 """All that was found of references and their samples, laid out as metrics.json has it."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -19,8 +19,9 @@ from models.comparison.verdicts import (
     verdict_sentence,
 )
 from models.descriptors.summary import Descriptors, Numbers, number
-from models.measures import AXES, MEASURES, Group, Measure, Property, Role, Statistic
-from models.properties.solving import Transport
+from models.descriptors.tallies import Estimate
+from models.measures import MEASURES, Group, Measure, Property, Role, Statistic
+from models.properties.solving import Solutions
 
 FORMAT_VERSION = 1
 
@@ -28,12 +29,11 @@ FORMAT_VERSION = 1
 @dataclass(frozen=True)
 class Described(Descriptors):
     measures: dict[str, Numbers]
-    """The single numbers of `MEASURES`: one for each phase or, for a property, for each of `AXES`."""
+    """The single numbers of `MEASURES`: one for each phase or, for a property, for each of its labels."""
 
 
 @dataclass(frozen=True)
-class Measured(Described):
-    transport: Transport | None
+class Measured(Described, Solutions):
     sections: Described | None
     """For a volume that is set beside an image: the sections that were compared."""
 
@@ -89,6 +89,7 @@ class Finding:
     verdict: Verdict | None
     deviation: float | None
     difference: str | None
+    estimate: str | None
 
 
 @dataclass(frozen=True)
@@ -118,6 +119,7 @@ class Metrics:
     reference: ReferenceMetrics
     samples: list[SampleMetrics]
     start: Start | None = None
+    estimates: dict[str, Estimate] = field(default_factory=dict)
 
 
 def assemble_metrics(
@@ -188,12 +190,13 @@ def _finding(
         group=row.group,
         role=role,
         unit=row.unit and row.unit.format(length=length_unit),
-        labels=list(AXES) if isinstance(row, Property) else [phase.name for phase in reference.phases],
+        labels=list(row.labels) if isinstance(row, Property) else [phase.name for phase in reference.phases],
         reference=own or _medians([sample.expected.get(row.name) for sample in samples]),
         samples=_medians(values),
         verdict=judged.verdict if judged else None,
         deviation=judged.deviation if judged else None,
         difference=judged.difference if judged else None,
+        estimate=row.estimate if isinstance(row, Property) else None,
     )
 
 

@@ -31,6 +31,8 @@ class Representativeness:
     correlation_lengths_across: float | None
     fraction_standard_errors: list[float | None]
     """From the scatter between regions and the doubt of the segmentation, together."""
+    length_scale_error: float | None
+    """The relative standard error of the mean chord of the rarest phase."""
     messages: list[str]
 
 
@@ -52,7 +54,7 @@ def check_representativeness(images: Sequence[Material], counts: Counts) -> Repr
             "or mask them."
         )
     errors = np.hypot(
-        _fraction_errors(images, counts.fractions), fraction_doubt(images) / special.ndtri(0.975)
+        fraction_errors(images, counts.fractions), fraction_doubt(images) / special.ndtri(0.975)
     )
     return Representativeness(
         too_small=too_small,
@@ -60,6 +62,7 @@ def check_representativeness(images: Sequence[Material], counts: Counts) -> Repr
         correlation_length=number(length * (images[0].pixel_size_m or 1)),
         correlation_lengths_across=number(across),
         fraction_standard_errors=[number(error) for error in errors],
+        length_scale_error=number(_length_scale_error(images, counts.fractions)),
         messages=messages,
     )
 
@@ -77,12 +80,22 @@ def correlation_length(counts: Counts) -> float:
     return float(max(lengths))
 
 
-def _fraction_errors(images: Sequence[Material], fractions: np.ndarray) -> np.ndarray:
+def fraction_errors(images: Sequence[Material], fractions: np.ndarray) -> np.ndarray:
     """The standard error of a ratio of sums over blocks."""
     pixels = np.array([block.phase_pixels for block in blocks_of(images)])
     sizes = pixels.sum(axis=1, keepdims=True)
     blocks = int(np.count_nonzero(sizes))
     return np.sqrt(ratio(((pixels - sizes * fractions) ** 2).sum(axis=0) * blocks, blocks - 1)) / sizes.sum()
+
+
+def _length_scale_error(images: Sequence[Material], fractions: np.ndarray) -> float:
+    phase = np.where(fractions > 0, fractions, 2).argmin()
+    masks = [block.labels == phase for block in blocks_of(images)]
+    sums = np.array(
+        [[own.sum(), sum(np.count_nonzero(np.diff(own, axis=n)) for n in range(own.ndim))] for own in masks]
+    )
+    departures = np.diff(ratio(sums, sums.sum(axis=0)))
+    return float(np.sqrt((departures**2).sum() * len(sums) / max(len(sums) - 1, 1)))
 
 
 def _uneven_quantities(images: Sequence[Material], phase_count: int) -> list[str]:

@@ -36,7 +36,7 @@ def find_clusters(material: Material) -> Clusters:
         touches = touched_faces(own, total)
         spans[phase] = (touches[:, 0] & touches[:, 1]).any(axis=1)
         enclosed[phase] = total - np.count_nonzero(touches.any(axis=(0, 1)))
-        wrapped[phase] = _count_wrapped(own, total) if material.periodic else total
+        wrapped[phase] = wrapped_numbers(own, total).max() if material.periodic else total
         own += int(count.sum())
         own *= mask
         numbers += own
@@ -44,13 +44,14 @@ def find_clusters(material: Material) -> Clusters:
     return Clusters(numbers, count, enclosed, wrapped, spans)
 
 
-def _count_wrapped(numbers: np.ndarray, total: int) -> int:
+def wrapped_numbers(numbers: np.ndarray, total: int) -> np.ndarray:
+    """For each number, from 0 on, its new one once clusters are joined across the edges. 0 stays 0."""
     facing = np.hstack(
         [np.moveaxis(numbers, axis, 0)[[0, -1]].reshape(2, -1) for axis in range(numbers.ndim)]
     )
-    first, last = facing[:, facing.all(axis=0)] - 1
-    joins = sparse.coo_array((np.ones(len(first), bool), (first, last)), shape=(total, total))
-    return int(sparse.csgraph.connected_components(joins, directed=False)[0]) if total else 0
+    first, last = facing[:, facing.all(axis=0)]
+    joins = sparse.coo_array((np.ones(len(first), bool), (first, last)), shape=(total + 1, total + 1))
+    return sparse.csgraph.connected_components(joins, directed=False)[1]
 
 
 def touched_faces(numbers: np.ndarray, total: int) -> np.ndarray:

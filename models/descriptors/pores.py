@@ -19,18 +19,32 @@ _FAR = 255**2
 
 def count_pore_sizes(material: Material, phase: int) -> np.ndarray:
     """Pixels of `phase` in each size class of `DIAMETERS`."""
-    labels, stretch = np.ascontiguousarray(material.labels), material.spacing[0]
-    volume = labels.reshape(labels.shape[0], -1, labels.shape[-1])  # an image has a middle axis of one
-    walls = (volume != phase) & (volume != IGNORED)
+    covered = covering_classes(ball_classes(material, phase), material, phase)
+    return _tally(_as_volume(covered), _as_volume(material.labels), phase)[1 : len(DIAMETERS) + 1]
+
+
+def ball_classes(material: Material, phase: int) -> np.ndarray:
+    """The size class, from 1, of the largest ball centred in each pixel of the phase; 0 elsewhere."""
+    volume = _as_volume(material.labels)
     gaps = np.empty(volume.shape, np.uint8)
-    _find_gaps(walls.view(np.uint8), 1, gaps)
-    del walls
-    centres = _ball_classes(_squared_distances(gaps, stretch), volume, phase, _CLASS_OF)
-    covered = centres.copy()
-    for size_class in np.flatnonzero(_tally(centres, volume, phase)[2:]) + 2:
+    _find_gaps(((volume != phase) & (volume != IGNORED)).view(np.uint8), 1, gaps)
+    distances = _squared_distances(gaps, material.spacing[0])
+    return _ball_classes(distances, volume, phase, _CLASS_OF).reshape(material.shape)
+
+
+def covering_classes(centres: np.ndarray, material: Material, phase: int) -> np.ndarray:
+    """In each pixel of the phase, the largest class among these balls that covers it."""
+    centres, stretch = _as_volume(centres), material.spacing[0]
+    covered, gaps = centres.copy(), np.empty_like(centres)
+    for size_class in np.flatnonzero(_tally(centres, _as_volume(material.labels), phase)[2:]) + 2:
         _find_gaps(centres, size_class, gaps)
         _cover(gaps, DIAMETERS[size_class - 1] / 2 + _RIM, stretch, size_class, covered)
-    return _tally(covered, volume, phase)[1 : len(DIAMETERS) + 1]
+    return covered.reshape(material.shape)
+
+
+def _as_volume(array: np.ndarray) -> np.ndarray:
+    """An image gets a middle axis of one."""
+    return np.ascontiguousarray(array).reshape(len(array), -1, array.shape[-1])
 
 
 @compiled
@@ -137,7 +151,6 @@ def _least(values: np.ndarray) -> int:
 
 @compiled
 def _ball_classes(distances: np.ndarray, volume: np.ndarray, phase: int, class_of: np.ndarray) -> np.ndarray:
-    """The size class, from 1, of the largest ball centred in each pixel of the phase; 0 elsewhere."""
     depth, height, width = distances.shape
     classes = np.zeros(distances.shape, np.uint8)
     for z in range(depth):

@@ -8,7 +8,6 @@ import base64
 import io
 import math
 import zlib
-from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -16,8 +15,8 @@ from typing import Any
 import numpy as np
 import tifffile
 
-from models.errors import InputError, LimitError
-from models.io.export_abaqus import MAX_ELEMENTS, write_abaqus
+from models.errors import InputError
+from models.io.export_abaqus import write_abaqus
 from models.io.limits import describe_shape
 from models.material import Material
 from models.progress import Progress, no_progress
@@ -26,18 +25,12 @@ METRES_PER_UNIT = {"m": 1.0, "mm": 1e-3, "um": 1e-6, "nm": 1e-9}
 VTK_BLOCK_CELLS = 2**18
 
 
-def check_export(shape: tuple[int, ...], formats: Sequence[str], factor: int) -> None:
-    """Refuse what `coarsen` and `write` could not do for a map of this shape."""
+def check_coarsening(shape: tuple[int, ...], factor: int) -> None:
     if any(side % factor for side in shape):
         fitting = [each for each in range(1, 65) if math.gcd(*shape) % each == 0]
         raise InputError(
             f"Coarsening by {factor} would cut the edge off {describe_shape(shape)}. "
             f"Use a factor that divides every side: {', '.join(map(str, fitting))}."
-        )
-    elements = math.prod(shape) // factor ** len(shape)
-    if "inp" in formats and elements > MAX_ELEMENTS:
-        raise LimitError(
-            f"The Abaqus mesh would have {elements:,} elements; the limit is {MAX_ELEMENTS:,}. Coarsen it."
         )
 
 
@@ -49,7 +42,7 @@ def coarsen(phases: Material, factor: int) -> Material:
     """
     if factor == 1:
         return phases
-    check_export(phases.labels.shape, [], factor)
+    check_coarsening(phases.shape, factor)
     shape = [side // factor for side in phases.labels.shape]
     blocks = phases.labels.reshape([size for side in shape for size in (side, factor)])
     order = np.argsort(fractions := phases.fractions, kind="stable")
@@ -64,9 +57,16 @@ def coarsen(phases: Material, factor: int) -> Material:
     return replace(
         phases,
         labels=labels.reshape(shape),
+        objects=None if phases.objects is None else _coarse_objects(phases, labels.reshape(shape), factor),
         pixel_size_m=phases.pixel_size_m and phases.pixel_size_m * factor,
         slice_spacing_m=phases.slice_spacing_m and phases.slice_spacing_m * factor,
     )
+
+
+def _coarse_objects(phases: Material, labels: np.ndarray, factor: int) -> np.ndarray:
+    """The object in the middle of each block, where that has the block's new phase."""
+    middles = (slice(factor // 2, None, factor),) * phases.ndim
+    return np.where(phases.labels[middles] == labels, np.asarray(phases.objects)[middles], 0)
 
 
 def write(phases: Material, path: Path, *, unit: str = "m", progress: Progress = no_progress) -> Path:
@@ -77,9 +77,9 @@ def write(phases: Material, path: Path, *, unit: str = "m", progress: Progress =
     elif path.suffix == ".npy":
         np.save(path, phases.values[phases.labels])
     elif path.suffix == ".vti":
-        _write_vti(phases, path, unit)
+        write_vti(phases, phases.labels, path, unit)
     elif path.suffix == ".inp":
-        write_abaqus(phases, path, _spacing(phases, unit), _unit_name(phases, unit), progress)
+        write_abaqus(phases, path, cell_sides(phases, unit), unit_name(phases, unit), progress)
     else:
         raise InputError(f"There is no export format {path.suffix!r}.")
     return path
@@ -94,7 +94,7 @@ def read_sample(tiff: bytes, values: np.ndarray) -> Material:
     return Material(labels, values)
 
 
-def _spacing(phases: Material, unit: str) -> tuple[float, float, float]:
+def cell_sides(phases: Material, unit: str) -> tuple[float, float, float]:
     """A cell's extent along x, y and z."""
     if phases.pixel_size_m is None:
         return 1.0, 1.0, 1.0
@@ -103,14 +103,14 @@ def _spacing(phases: Material, unit: str) -> tuple[float, float, float]:
     return width, width, depth
 
 
-def _unit_name(phases: Material, unit: str) -> str:
+def unit_name(phases: Material, unit: str) -> str:
     return unit if phases.pixel_size_m else "pixel"
 
 
 def _write_tiff(phases: Material, path: Path) -> None:
     """The phases' own values, with ImageJ's calibration."""
     image = _for_imagej(phases.values)[phases.labels]
-    width, _, depth = _spacing(phases, "um")
+    width, _, depth = cell_sides(phases, "um")
     calibration: dict[str, Any] = {"unit": "um"} if phases.pixel_size_m else {}
     if calibration and image.ndim == 3:
         calibration["spacing"] = depth
@@ -137,12 +137,12 @@ def _for_imagej(values: np.ndarray) -> np.ndarray:
     return rounded if len(np.unique(rounded)) == len(values) else values
 
 
-def _write_vti(phases: Material, path: Path, unit: str) -> None:
-    """Phase indices as the cell array `material`. An image becomes a layer one cell thick.
+def write_vti(phases: Material, numbers: np.ndarray, path: Path, unit: str) -> None:
+    """`numbers` as the cell array `material`. An image becomes a layer one cell thick.
 
     DAMASK's solver reads this XML line by line, and takes only inline data of 32 bits or more.
     """
-    cells = phases.labels.reshape(-1)
+    cells = numbers.reshape(-1)
     blocks = [
         zlib.compress(cells[start : start + VTK_BLOCK_CELLS].astype("<i4").tobytes(), 1)
         for start in range(0, cells.size, VTK_BLOCK_CELLS)
@@ -150,10 +150,10 @@ def _write_vti(phases: Material, path: Path, unit: str) -> None:
     sizes = [len(blocks), 4 * VTK_BLOCK_CELLS, 4 * (cells.size % VTK_BLOCK_CELLS), *map(len, blocks)]
     data = base64.b64encode(np.array(sizes, "<u4").tobytes()) + base64.b64encode(b"".join(blocks))
     extent = " ".join(f"0 {side}" for side in (*phases.labels.shape[::-1], 1)[:3])
-    spacing = " ".join(map(str, _spacing(phases, unit)))
+    spacing = " ".join(map(str, cell_sides(phases, unit)))
     head = f"""\
 <?xml version="1.0"?>
-<!-- Length unit: {_unit_name(phases, unit)}. Values in the image: {phases.values.tolist()} -->
+<!-- Length unit: {unit_name(phases, unit)}. Values in the image: {phases.values.tolist()} -->
 <VTKFile type="ImageData" version="0.1" byte_order="LittleEndian" header_type="UInt32" \
 compressor="vtkZLibDataCompressor">
 <ImageData WholeExtent="{extent}" Origin="0 0 0" Spacing="{spacing}" Direction="1 0 0 0 1 0 0 0 1">

@@ -14,13 +14,17 @@ from models.progress import Progress
 MAX_ELEMENTS = 2**24
 PIECE = 2**16
 NUMBERS_PER_LINE = 16  # the most that Abaqus reads on a line of a set
-ELEMENT_TYPES = {2: "CPS4", 3: "C3D8"}
 SQUARE = [(0, 0), (0, 1), (1, 1), (1, 0)]  # (y, x), anticlockwise
 CORNERS: dict[int, list] = {2: SQUARE, 3: [(z, *corner) for z in (0, 1) for corner in SQUARE]}
 
 
 def write_abaqus(
-    phases: Material, path: Path, spacing: tuple[float, ...], unit: str, progress: Progress
+    phases: Material,
+    path: Path,
+    spacing: tuple[float, ...],
+    unit: str,
+    progress: Progress,
+    flat_type: str = "CPS4",
 ) -> None:
     """One element per pixel, the element sets PHASE_0 and on, and the node sets X_MIN, X_MAX and on.
 
@@ -34,7 +38,7 @@ def write_abaqus(
             positions = np.transpose(np.unravel_index(indices, nodes)[::-1]) * spacing[:ndim]
             _write_rows(file, "%d" + ", %.10g" * ndim, np.column_stack([indices + 1, positions]))
 
-        file.write(f"*ELEMENT, TYPE={ELEMENT_TYPES[ndim]}, ELSET=ALL_ELEMENTS\n")
+        file.write(f"*ELEMENT, TYPE={'C3D8' if ndim == 3 else flat_type}, ELSET=ALL_ELEMENTS\n")
         offsets = np.ravel_multi_index(tuple(np.transpose(CORNERS[ndim])), nodes)
         for indices in _pieces(labels.size, progress, 0.4, 0.9):
             first = np.ravel_multi_index(np.unravel_index(indices, labels.shape), nodes)

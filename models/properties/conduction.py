@@ -2,79 +2,61 @@
 
 Cell-centred finite volumes: neighbours exchange flux through their shared face with the harmonic
 mean of their conductivities. The two outer faces across the axis are held at 1 and 0, half a cell
-from the nearest centres, and the other faces are sealed, also for a periodic sample.
+from the nearest centres, and the other faces are sealed.
 """
 
 from collections.abc import Sequence
 
 import numpy as np
-import pyamg
-from scipy import ndimage, sparse
-from scipy.sparse.linalg import LinearOperator, cg
+from scipy import sparse
 
-from models.descriptors.clusters import touched_faces
-from models.errors import InputError
-from models.labels import IGNORED
 from models.material import Material
 from models.progress import Progress, no_progress
+from models.properties.descent import Energy, Operator, minimise
+from models.properties.grids import spanning
+from models.properties.multigrid import algebraic_cycle
 from models.properties.resistors import Network, build_network
 from models.requests import check_per_phase
 from models.threads import one_blas_thread
 
 STAGE = "solving transport"
-MOST_ITERATIONS = 2000
-SETTLING_ITERATIONS = 3
 COARSE_WEIGHT = 2.0
 """A field that is constant within groups is too stiff, so its correction falls short."""
-RESTART_FACTOR = 1e3
-"""A descent that lowers the power by more than this has lost digits, and is repeated from its end."""
 
 
-class _Settled(Exception):
-    """Ends SciPy's iteration, which can itself stop only on the residual."""
-
-
-def effective_conductivity(
+def conduct(
     material: Material,
     conductivities: Sequence[float],
     axis: int,
     *,
     tolerance: float = 1e-3,
     progress: Progress = no_progress,
-) -> float:
-    """The effective conductivity along `axis`, in the unit of `conductivities` (one per phase).
+) -> tuple[float, np.ndarray]:
+    """The effective conductivity along `axis`, in the unit of `conductivities`, and the potential.
 
-    It is 0 where nothing conducts from face to face. `tolerance` is the relative error aimed at.
+    They are 0 and NaN where nothing conducts from face to face. `tolerance` is the relative error aimed at.
     """
     check_per_phase(conductivities, "conductivities", material.phase_count)
     labels, table = material.labels, np.array(conductivities, float)
-    if material.masked and (labels == IGNORED).any():
-        raise InputError("Transport cannot be solved through ignored pixels. Crop the image or repair it.")
-    scale = table.max()
-    if scale == 0:
-        return 0.0
-    table /= scale
-    spanning = _spanning((table > 0)[labels], axis)
-    if not spanning.any():
-        return 0.0
+    active = spanning((table > 0)[labels], axis)
+    if not active.any():
+        return 0.0, np.full(labels.shape, np.nan, np.float32)
     progress(STAGE, 0.0)
-    network = build_network(material, spanning, table, axis)
+    network = build_network(material, active, table / table.max(), axis)
     with one_blas_thread():
-        conductance = _conductance(network, tolerance, progress)
-    return float(scale * conductance * labels.shape[axis] ** 2 / labels.size)
+        conductance, field = _conductance(network, tolerance, progress)
+    potential = np.append(field, np.nan).astype(np.float32)[network.numbers].reshape(labels.shape)
+    return float(table.max() * conductance * labels.shape[axis] ** 2 / labels.size), potential
 
 
-def _spanning(conducts: np.ndarray, axis: int) -> np.ndarray:
-    """The clusters that join both faces. Others carry no flux, and would make the system singular."""
-    numbers, total = ndimage.label(conducts)
-    return touched_faces(numbers, total)[axis].all(axis=0).take(numbers)
+def harmonic_mean(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    return 2 * first * second / np.maximum(first + second, 1e-30)
 
 
-def _conductance(network: Network, tolerance: float, progress: Progress) -> float:
-    """The least power that the network can dissipate, which conjugate gradients approach from above.
+def _conductance(network: Network, tolerance: float, progress: Progress) -> tuple[float, np.ndarray]:
+    """The least power that the network can dissipate, and each cell's potential then.
 
-    Its error is quadratic in that of the field, so it settles long before the fluxes agree. White
-    cells follow from their black neighbours, which halves both the unknowns and the iterations.
+    White cells follow from their black neighbours, which halves both the unknowns and the iterations.
     """
     links, reverse, blacks = network.links, network.links.T, network.links.shape[0]
     diagonal = network.inlet + network.outlet
@@ -87,73 +69,27 @@ def _conductance(network: Network, tolerance: float, progress: Progress) -> floa
     def outflow(field: np.ndarray) -> np.ndarray:
         return black_diagonal * field - links @ (white_inverse * (reverse @ field))
 
-    system = LinearOperator((blacks, blacks), outflow, dtype=float)
-    preconditioner = _preconditioner(network, black_diagonal)
-    field, before = 1 - network.depth[:blacks], np.inf
-    powers: list[float] = []
-    while True:
+    def state(field: np.ndarray) -> tuple[float, np.ndarray]:
         residual = source - outflow(field)
-        power = grounded_power - field @ (source + residual)
-        if before < RESTART_FACTOR * power:
-            return power
-        powers.append(power)
-        field += _descend(system, preconditioner, residual, powers, tolerance, progress)
-        before = power
+        return grounded_power - field @ (source + residual), residual
+
+    field = 1 - network.depth[:blacks]
+    energy = Energy(STAGE, state, outflow, _preconditioner(network, black_diagonal))
+    power = minimise(energy, field, tolerance, progress)
+    return power, np.concatenate([field, white_start + white_inverse * (reverse @ field)])
 
 
-def _descend(
-    system: LinearOperator,
-    preconditioner: LinearOperator,
-    residual: np.ndarray,
-    powers: list[float],
-    tolerance: float,
-    progress: Progress,
-) -> np.ndarray:
-    """A correction to the field, improved until the power has stopped falling.
-
-    `powers` is the history so far, and is extended. The slower the descent was, the longer a pause it needs.
-    """
-    power, first = powers[-1], len(powers)
-
-    def watch(correction: np.ndarray) -> None:
-        powers.append(power - residual @ correction)
-        progress(STAGE, len(powers) / (len(powers) + 30))
-        span = max(SETTLING_ITERATIONS, len(powers) // 4)
-        if len(powers) - first >= span and powers[-span - 1] - powers[-1] < tolerance * max(
-            powers[-1], 1e-6 * power
-        ):
-            raise _Settled(correction)
-
-    try:
-        correction, failed = cg(
-            system, residual, rtol=1e-12, maxiter=MOST_ITERATIONS, M=preconditioner, callback=watch
-        )
-    except _Settled as settled:
-        return settled.args[0]
-    if failed:
-        raise InputError("The transport solver did not converge. Reduce the contrast between the phases.")
-    return correction
-
-
-def _preconditioner(network: Network, black_diagonal: np.ndarray) -> LinearOperator:
+def _preconditioner(network: Network, black_diagonal: np.ndarray) -> Operator:
     """Jacobi for the detail, plus a cycle of algebraic multigrid on the groups for the rest."""
     between = network.group_links.tocsr()
     between = between + between.T
     count = between.shape[0]
     diagonal = between.sum(axis=1) + np.bincount(network.groups, network.inlet + network.outlet, count)
-    cycle = pyamg.ruge_stuben_solver(
-        sparse.diags_array(diagonal, format="csr") - between,
-        CF=("RS", {"second_pass": True}),  # or islands of a good conductor would stall the descent
-        interpolation="direct",
-        presmoother=("gauss_seidel", {"sweep": "forward"}),
-        postsmoother=("gauss_seidel", {"sweep": "backward"}),  # conjugate gradients need symmetry
-        max_coarse=500,
-        coarse_solver="splu",
-    ).aspreconditioner()
+    cycle = algebraic_cycle(sparse.diags_array(diagonal, format="csr") - between)
     groups, inverse = network.groups[: len(black_diagonal)].astype(np.intp), 1 / black_diagonal
 
     def apply(residual: np.ndarray) -> np.ndarray:
-        coarse = COARSE_WEIGHT * cycle.matvec(np.bincount(groups, residual, count))
+        coarse = COARSE_WEIGHT * cycle(np.bincount(groups, residual, count))
         return inverse * residual + coarse.take(groups)
 
-    return LinearOperator((len(groups),) * 2, apply, dtype=float)
+    return apply

@@ -21,6 +21,8 @@ GROUP_CONTRAST = 4.0
 class Network:
     """Arrays over cells list the black ones first."""
 
+    numbers: np.ndarray
+    """(z, y, x): each cell's place in those arrays, or -1."""
     links: sparse.csr_array
     """(black, white): conductances."""
     inlet: np.ndarray
@@ -46,6 +48,7 @@ def build_network(material: Material, active: np.ndarray, table: np.ndarray, axi
         phases, numbers, blacks, groups, table, (steps[axis] / steps) ** 2, axis
     )
     return Network(
+        numbers,
         sparse.csr_array(links, shape=(blacks, len(groups) - blacks)),
         ends[0],
         ends[1],

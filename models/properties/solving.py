@@ -1,62 +1,60 @@
 """Solves the properties that a job asks for."""
 
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
 
-import numpy as np
-
-from models.descriptors.summary import number
-from models.labels import IGNORED, axis_names
+from models.labels import IGNORED
 from models.material import Material
 from models.progress import Progress, no_progress, portion
-from models.properties.conduction import effective_conductivity
-from models.requests import Conduction, Physics
+from models.properties.drainage import Drainage, solve_drainage
+from models.properties.fields import FieldSlice
+from models.properties.permeability import Permeability, solve_permeability
+from models.properties.stiffness import Stiffness, solve_stiffness
+from models.properties.transport import Transport, solve_transport
+from models.properties.triple_lines import TriplePhaseBoundary, solve_triple_lines
+from models.requests import Physics
+
+SOLVERS: dict[str, Callable[[Material, Any, Progress], tuple[Any, FieldSlice | None]]] = {
+    "transport": solve_transport,
+    "stiffness": solve_stiffness,
+    "permeability": solve_permeability,
+    "drainage": solve_drainage,
+    "triple_phase_boundary": solve_triple_lines,
+}
 
 
-@dataclass(frozen=True)
-class AxisTransport:
-    effective: float | None
-    relative: float | None
-    tortuosity: float | None
-    percolates: bool
-    note: str | None
-
-
-@dataclass(frozen=True)
-class Transport:
-    conductivities: list[float]
-    shape: tuple[int, ...]
-    """Of the part that was solved."""
-    axes: dict[str, AxisTransport]
-
-
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Solutions:
     """One field for each of `Physics`. It is None where it was not asked for, or does not apply."""
 
     transport: Transport | None = None
+    stiffness: Stiffness | None = None
+    permeability: Permeability | None = None
+    drainage: Drainage | None = None
+    triple_phase_boundary: TriplePhaseBoundary | None = None
 
 
-def solve(material: Material, physics: Physics, progress: Progress = no_progress) -> Solutions:
-    if physics.transport is None or (material.masked and (material.labels == IGNORED).any()):
-        return Solutions()
-    return Solutions(solve_transport(material, physics.transport, progress))
+UNSOLVED = Solutions()
 
 
-def solve_transport(
-    material: Material, conduction: Conduction, progress: Progress = no_progress
-) -> Transport | None:
-    """Effective conductivity and tortuosity factor, along those of the axes that the material has."""
-    conductivities, names = conduction.conductivities, axis_names(material.ndim)
-    chosen = [name for name in names if name in (conduction.axes or names)]
-    axes = {}
-    for done, name in enumerate(chosen):
-        step = portion(progress, done / len(chosen), (done + 1) / len(chosen))
-        effective = effective_conductivity(material, conductivities, names.index(name), progress=step)
-        axes[name] = AxisTransport(
-            effective=number(effective),
-            relative=number(effective / max(conductivities)),
-            tortuosity=number(np.dot(conductivities, material.fractions) / effective) if effective else None,
-            percolates=effective > 0,
-            note=None if effective else f"The conducting material does not percolate along {name}.",
-        )
-    return Transport(list(conductivities), material.shape, axes) if axes else None
+@dataclass(frozen=True)
+class Solved:
+    solutions: Solutions = UNSOLVED
+    fields: Mapping[str, FieldSlice] = field(default_factory=dict)
+
+
+def is_solvable(material: Material) -> bool:
+    """Nothing can be solved through pixels that are left out."""
+    return not (material.masked and (material.labels == IGNORED).any())
+
+
+def solve(material: Material, physics: Physics, progress: Progress = no_progress) -> Solved:
+    asked = physics.suiting(material.ndim).asked if is_solvable(material) else {}
+    solutions, fields = {}, {}
+    for done, (name, request) in enumerate(asked.items()):
+        step = portion(progress, done / len(asked), (done + 1) / len(asked))
+        solutions[name], shown = SOLVERS[name](material, request, step)
+        if shown:
+            fields[name] = shown
+    return Solved(Solutions(**solutions), fields)

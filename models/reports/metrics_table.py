@@ -4,7 +4,7 @@ import csv
 import io
 
 from models.comparison.metrics import Measured, Metrics, SampleMetrics
-from models.measures import AXES, BY_NAME, Property
+from models.measures import BY_NAME, Property
 
 Row = dict[str, str | float | None]
 
@@ -41,8 +41,8 @@ def _numbers(found: Measured, unit: str) -> Row:
         measure = BY_NAME[name]
         column = measure.column_name(unit)
         if isinstance(measure, Property):
-            axes = AXES[: len(found.shape)]
-            row |= {f"{column}_{axis}": value for axis, value in zip(axes, values, strict=False)}
+            pairs = zip(measure.labels, values, strict=True)
+            row |= {f"{column}_{of}": value for of, value in pairs if "z" not in of or len(found.shape) == 3}
         else:
             row |= {f"phase_{index}_{column}": value for index, value in enumerate(values)}
     for index, phase in enumerate(found.phases):

@@ -19,8 +19,10 @@ from models.descriptors.summary import Curves, PhaseDescriptors
 from models.io.limits import describe_shape
 from models.labels import IGNORED
 from models.material import Material
+from models.properties.fields import FieldSlice
 from models.reports.figures import label, length_unit, publishable, scale_bar
 from models.reports.previews import PHASE_COLOURS
+from models.reports.properties import field_colours, plot_solved, property_notes, solved_rows
 
 WIDTH, MARGIN, GAP, DPI = 1400, 30, 20, 100
 PANELS_PER_ROW = 4
@@ -76,14 +78,17 @@ def _pictures_of(title: str, material: Material) -> list[Picture]:
 
 
 @publishable()
-def draw_report(metrics: Metrics, rows: Sequence[Sequence[Picture]]) -> Figure:
-    """With `rows` of up to four panels above the curves."""
+def draw_report(
+    metrics: Metrics, rows: Sequence[Sequence[Picture]], fields: Mapping[str, FieldSlice] | None = None
+) -> Figure:
+    """With `rows` of up to four panels above the curves, and each solver's field below them."""
     notes = [(line, colour) for text, colour in _notes(metrics) for line in textwrap.wrap(text, 160)]
     panels_top = MARGIN + LINE * len(notes) + 5
     checks_top = panels_top + len(rows) * (PANEL + 2 * LINE) + 15
     columns = [_checks(metrics, group) for group in CHECK_COLUMNS]
     plots_top = checks_top + (LINE * (max(map(len, columns)) + 2) if metrics.verdict else 0)
-    page = _Page(plots_top + 2 * PLOT_ROW + 10)
+    solved, solved_top = solved_rows(metrics), plots_top + 2 * PLOT_ROW + 10
+    page = _Page(solved_top + -(-len(solved) // 2) * (PANEL + 3 * LINE))
     for index, (line, colour) in enumerate(notes):
         page.text(MARGIN, MARGIN + LINE * index, line, color=colour, size=10.5)
     sides = [max(panel.labels.shape) for row in rows for panel in row]
@@ -105,6 +110,13 @@ def draw_report(metrics: Metrics, rows: Sequence[Sequence[Picture]]) -> Figure:
         axes.set_title(title, size=10, y=1)
         axes.set_xlabel(f"{'diameter' if curve is _pore_sizes else 'length'} ({unit})", size=9, labelpad=2)
     _draw_key(page, metrics, 1085, plots_top + 10)
+    for index, solved_row in enumerate(solved):
+        x, y = MARGIN + index % 2 * 2 * (PANEL + GAP), solved_top + index // 2 * (PANEL + 3 * LINE)
+        if field := (fields or {}).get(solved_row.solver):
+            _draw_field(page, field, x, y)
+        plot_solved(
+            page.axes(x + PANEL + 70, y + 2 * LINE, PANEL - 60, PANEL - 3 * LINE), metrics, solved_row
+        )
     return page.figure
 
 
@@ -113,21 +125,10 @@ def _notes(metrics: Metrics) -> Iterator[tuple[str, str]]:
     yield metrics.summary, VERDICT_COLOURS["differs"] if metrics.verdict == "differs" else "black"
     if metrics.start:
         yield f"Fitted: {metrics.start.summary.rstrip('.')}.", "black"
-    reference = metrics.reference
-    for found in [reference, *metrics.samples[:1]]:
-        if found.transport:
-            axes = [
-                f"{axis} {solved.effective:.4g} (tortuosity factor {solved.tortuosity:.3g})"
-                if solved.percolates
-                else f"{axis} does not percolate"
-                for axis, solved in found.transport.axes.items()
-            ]
-            yield (
-                f"Effective conductivity, {getattr(found, 'name', 'reference')}: {', '.join(axes)}.",
-                "black",
-            )
-        if len(found.shape) != len(reference.shape):
-            yield MIXED_DIMENSIONS, "black"
+    for note in property_notes(metrics):
+        yield note, "black"
+    if metrics.samples and len(metrics.samples[0].shape) != len(metrics.reference.shape):
+        yield MIXED_DIMENSIONS, "black"
     for warning in metrics.warnings:
         yield warning, VERDICT_COLOURS["borderline"]
 
@@ -158,8 +159,8 @@ class _Page:
 
 def _draw_panel(page: _Page, panel: Picture, corner: tuple[int, int], span: int, phase_count: int) -> None:
     """All panels share one scale, at which `span` pixels fill a panel."""
-    palette = np.full((IGNORED + 1, 3), (255, 190, 190), np.uint8)
-    palette[:phase_count] = np.linspace(20, 225, phase_count)[:, None]
+    palette = np.full((IGNORED + 1, 3), 225, np.uint8)
+    palette[:phase_count] = PHASE_COLOURS[:phase_count]
     shown = panel.labels[: max(1, int(span / panel.stretch)), :span]
     size = (
         np.rint(np.multiply(shown.shape[::-1], (1, panel.stretch)) * PANEL / span).clip(1, PANEL).astype(int)
@@ -171,6 +172,12 @@ def _draw_panel(page: _Page, panel: Picture, corner: tuple[int, int], span: int,
         corner[1] + LINE - 6,
         panel.title + ("" if shown.shape == panel.labels.shape else " (part)"),
     )
+
+
+def _draw_field(page: _Page, field: FieldSlice, x: int, y: int) -> None:
+    size = np.ceil(np.multiply(field.values.shape[::-1], PANEL / max(field.values.shape))).astype(int)
+    page.picture(x, y + LINE, Image.fromarray(field_colours(field)).resize(tuple(size), Image.Resampling.BOX))
+    page.text(x, y + LINE - 6, f"{field.title}; black is 0")
 
 
 def _draw_scale_bar(page: _Page, y: float, span: int, pixel_size_m: float | None) -> None:

@@ -1,6 +1,6 @@
 """How samples were made, and how they and their references were measured, for the methods paragraph."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from models.comparison.metrics import Metrics
 from models.io.limits import describe_shape
@@ -18,6 +18,26 @@ _DRAWN = {
         "trained on the reference."
     ),
 }
+_SOLVED = {
+    "transport": "Effective conductivities were solved by finite volumes on the pixel grid.",
+    "stiffness": "The stiffness was solved with one trilinear finite element per pixel, under periodic "
+    "conditions, and for an image in plane strain.",
+    "permeability": "Permeabilities were solved as Stokes flow, on a staggered grid over the pore pixels.",
+    "drainage": "Drainage was found by pore morphology, with no trapping.",
+    "triple_phase_boundary": "The triple-phase boundary was taken as twice its points per area of section.",
+}
+
+
+def property_steps(solvers: Iterable[str]) -> Iterator[Step]:
+    return (Step(_SOLVED[name]) for name in solvers)
+
+
+def estimate_steps() -> Iterator[Step]:
+    yield Step(
+        "Properties are means over the samples. Their 95% intervals combine the uncertainty of the "
+        "reference's fractions, arrangement and length scale, the scatter of the samples, and the error of "
+        "the reconstruction."
+    )
 
 
 def reconstruction_steps(metrics: Metrics, method: str, shape: Sequence[int]) -> Iterator[Step]:
@@ -42,8 +62,11 @@ def statistics_steps(metrics: Metrics) -> Iterator[Step]:
         f"were measured for each phase ({names}), {scale if size else 'in pixels'}.",
         (TORQUATO,),
     )
-    if any(each.transport for each in (reference, *metrics.samples)):
-        yield Step("Effective conductivities were solved by finite volumes on the pixel grid.")
+    yield from property_steps(
+        name for name in _SOLVED if any(vars(each)[name] for each in (reference, *metrics.samples))
+    )
+    if metrics.estimates:
+        yield from estimate_steps()
     if metrics.samples:
         yield Step(
             "Outlines, the shapes and arrangement of objects, connectivity and these statistics were "

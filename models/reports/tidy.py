@@ -3,15 +3,20 @@
 from collections.abc import Iterator, Sequence
 
 from models.comparison.metrics import Measured, Metrics
-from models.measures import AXES, BY_NAME, Property
+from models.estimates import ROWS
+from models.measures import BY_NAME, Property
 from models.reports.report import CURVES, MOST_PLOTTED
-from models.reports.tables import write_table
+from models.reports.tables import TIDY_COLUMNS, write_table
 
 Rows = Iterator[Sequence[object]]
 
 
 def tidy_tables(metrics: Metrics) -> dict[str, bytes]:
-    return {
+    estimates = [
+        (name, found.value, found.low, found.high, (ROWS[name].unit or "").format(length=metrics.length_unit))
+        for name, found in metrics.estimates.items()
+    ]
+    return ({"estimates.csv": write_table(TIDY_COLUMNS, estimates)} if estimates else {}) | {
         "statistics.csv": write_table(
             ("of", "phase", "axis", "quantity", "value", "unit"), _numbers(metrics)
         ),
@@ -31,7 +36,7 @@ def _numbers(metrics: Metrics) -> Rows:
             measure = BY_NAME[name]
             unit = (measure.unit or "").format(length=metrics.length_unit)
             by_phase = [(phase.name, None) for phase in metrics.reference.phases]
-            places = [(None, axis) for axis in AXES] if isinstance(measure, Property) else by_phase
+            places = [(None, axis) for axis in measure.labels] if isinstance(measure, Property) else by_phase
             for place, value in zip(places, values, strict=True):
                 if value is not None:
                     yield of, *place, name, value, unit

@@ -97,6 +97,24 @@ def pool_survey(fields: Sequence[tuple[Identity, Record]], request: Request, sta
     )
 
 
+def with_reference_doubt(survey: Survey, share: float) -> Survey:
+    """For samples of one reference, which shows `share` of a sample: more of them tell no more about it."""
+
+    def widened(name: str, found: Estimate | None) -> Estimate | None:
+        own = [each for row in survey.rows if (each := row.estimates.get(name)) and each.low is not None]
+        if not (found and own) or found.low is None or found.high is None:
+            return found
+        doubt = float(np.mean([(each.high or 0) - (each.low or 0) for each in own])) / 2 / math.sqrt(share)
+        below, above = (math.hypot(end - found.value, doubt) for end in (found.low, found.high))
+        low = found.value - below
+        return Estimate(found.value, low if found.low < 0 else max(low, 0.0), found.value + above)
+
+    def pool(of: Pool) -> Pool:
+        return replace(of, estimates={name: widened(name, found) for name, found in of.estimates.items()})
+
+    return replace(survey, specimens=list(map(pool, survey.specimens)), overall=pool(survey.overall))
+
+
 def _pool(name: str, records: Sequence[Record], quantities: Sequence[Quantity], groups: Groups = ()) -> Pool:
     counts: Counter[str] = Counter()
     for record in records:

@@ -8,11 +8,12 @@ from models.comparison.assessor import assess
 from models.errors import InputError
 from models.labels import IGNORED
 from models.material import Material
+from models.properties.solving import solve
 from models.references import References
 from models.reports.figures import render
 from models.reports.metrics_table import metrics_table
 from models.reports.report import arrange, draw_report
-from models.requests import Conduction, Physics
+from models.requests import Conduction, Elasticity, Flow, Invasion, Physics, TripleLines
 from tests.support.micrographs import blobs, labelled
 
 
@@ -37,12 +38,18 @@ def test_odd_images_give_finite_metrics_a_table_and_a_report(data, phase_count, 
     spacing = data.draw(st.sampled_from([None, 2e-10, 3e-8]))
     scale = {"pixel_size_m": 1e-9, "slice_spacing_m": spacing}
     reference, sample = (labelled(labels, phase_count, **scale) for labels in (reference, sample))
-    physics = Physics(Conduction(range(phase_count)))
-    metrics = assess(References((reference,)), sample, physics=physics, max_lag=max_lag)
+    elasticity = Elasticity(range(phase_count), [0.3] * phase_count)
+    physics = Physics(Conduction(range(phase_count)), elasticity, Flow(), Invasion(), TripleLines())
+    solved = [solve(each, physics) for each in (reference, sample)]
+    metrics = assess(
+        References((reference,)), sample, solved=[each.solutions for each in solved], max_lag=max_lag
+    )
     assert b"NaN" not in to_json(metrics)
     assert sum(metrics.measures["phase_fraction"].samples) == pytest.approx(1)
     assert len(metrics_table(metrics).splitlines()) == 2
-    assert render(draw_report(metrics, arrange([reference], {"Image": sample}))).startswith(b"\x89PNG")
+    assert render(draw_report(metrics, arrange([reference], {"Image": sample}), solved[1].fields)).startswith(
+        b"\x89PNG"
+    )
 
 
 def test_a_mask_of_0_and_255_is_refused_as_labels_and_measured_as_an_image():

@@ -8,8 +8,10 @@ import pyvista
 import tifffile
 
 from models.errors import InputError, LimitError
-from models.io.export import check_export, coarsen, read_sample, write
+from models.handover.checks import check_export
+from models.io.export import coarsen, read_sample, write
 from models.material import Material
+from models.requests import Exporting, Header
 from tests.support.micrographs import blobs
 
 
@@ -97,6 +99,6 @@ def test_coarsening_undoes_enlarging(phases):
 
 def test_impossible_exports_are_refused():
     with pytest.raises(InputError, match="divides every side: 1, 2, 5, 10"):
-        check_export((40, 70), ["vti"], 4)
+        check_export(Header("", (40, 70), [0, 1], [0.5, 0.5]), Exporting(["vti"], 4), 2)
     with pytest.raises(LimitError, match="Coarsen"):
-        check_export((512, 512, 512), ["inp"], 1)
+        check_export(Header("", (512, 512, 512), [0, 1], [0.5, 0.5]), Exporting(["inp"]), 2)

@@ -9,8 +9,8 @@ from skimage.draw import disk
 from skimage.measure import regionprops_table
 
 from models.errors import InputError
+from models.fractions import TOLERANCE, meet_fractions
 from models.reconstruction.method import SampleRequest
-from models.reconstruction.multiscale.fractions import TOLERANCE, meet_fractions
 from models.reconstruction.multiscale.method import MultiscaleGenerator
 from models.reconstruction.multiscale.shapes.bodies import Bodies
 from models.reconstruction.multiscale.shapes.cells import Cells

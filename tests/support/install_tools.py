@@ -1,6 +1,7 @@
-"""Installs the programs that the tests run: servers from conda-forge, and two browsers."""
+"""Installs the programs that the tests run: servers and solvers from conda-forge, and two browsers."""
 
 import asyncio
+import json
 import os
 import shutil
 import subprocess
@@ -21,6 +22,13 @@ PACKAGES = {  # by the program that each brings
 # Apart from the servers, because conda-forge does not build it for every platform.
 FIREFOX = PREFIX.with_name("firefox") / "bin" / "firefox"
 
+# The solvers that read our exports. Their MPI and HDF5 libraries clash, so each stands alone.
+SOLVERS = {"ccx": "calculix", "DAMASK_grid": "damask-grid"}
+
+
+def solver(name):
+    return PREFIX.with_name(SOLVERS[name]) / "bin" / name
+
 
 def tool(name):
     path = PREFIX / "bin" / name
@@ -36,13 +44,24 @@ async def install_from_conda_forge(packages, prefix):
     await install(records, target_prefix=prefix, show_progress=False)
 
 
-def install_firefox():
+def install_where_built(package, program):
     from rattler.exceptions import SolverError
 
+    if program.exists():
+        return
     try:
-        asyncio.run(install_from_conda_forge(["firefox >=157"], FIREFOX.parents[1]))
+        asyncio.run(install_from_conda_forge([package], program.parents[1]))
     except SolverError:
-        print("conda-forge has no Firefox for this platform, so the page is tested in Chromium alone.")
+        print(f"conda-forge has no {package} for this platform, so the tests that need it are skipped.")
+
+
+def restore_unpatched(program, package):
+    """Installing rewrites the paths in a program up to the next NUL, which shifts Fortran's texts there."""
+    for record in program.parents[1].glob(f"conda-meta/{package}-*.json"):
+        original = Path(json.loads(record.read_text())["extracted_package_dir"], "bin", program.name)
+        if original.exists():
+            program.unlink()
+            shutil.copy(original, program)
 
 
 def install_chromium():
@@ -59,5 +78,7 @@ if __name__ == "__main__":
         asyncio.run(install_from_conda_forge(PACKAGES.values(), PREFIX))
     if not shutil.which("chromium"):
         install_chromium()
-    if not FIREFOX.exists():
-        install_firefox()
+    install_where_built("firefox >=157", FIREFOX)
+    for name, package in SOLVERS.items():
+        install_where_built(package, solver(name))
+    restore_unpatched(solver("DAMASK_grid"), SOLVERS["DAMASK_grid"])

@@ -2,17 +2,16 @@
 
 from collections.abc import Sequence
 
+from models.handover.writing import write_format
 from models.io import export
 from models.material import Material
-from models.progress import Progress, no_progress, portion
+from models.progress import Progress, portion
+from models.requests import Exporting
 from workers.context import JobContext
-from workers.schemas.export import Export
 
 
-def add_image(
-    job: JobContext, name: str, phases: Material, unit: str = "m", progress: Progress = no_progress
-) -> None:
-    path = export.write(phases, job.scratch / name, unit=unit, progress=progress)
+def add_image(job: JobContext, name: str, phases: Material) -> None:
+    path = export.write(phases, job.scratch / name)
     job.add_artifact(name, path)
     path.unlink()
 
@@ -21,21 +20,18 @@ def add_exports(
     job: JobContext,
     stem: str,
     phases: Material,
-    options: Export,
+    exporting: Exporting,
     progress: Progress,
     done: Sequence[str] = (),
 ) -> tuple[list[str], Material]:
     """Write each format whose file is not among those `done`. Returns the names and what was written."""
-    phases = export.coarsen(phases, options.coarsen)
-    stem += f"-coarse{options.coarsen}" if options.coarsen > 1 else ""
-    names = [f"{stem}.{suffix}" for suffix in dict.fromkeys(options.formats)]
-    for index, name in enumerate(names):
-        if name not in done:
-            add_image(
-                job,
-                name,
-                phases,
-                options.unit,
-                portion(progress, index / len(names), (index + 1) / len(names)),
-            )
+    phases = export.coarsen(phases, exporting.coarsen)
+    stem += f"-coarse{exporting.coarsen}" if exporting.coarsen > 1 else ""
+    kinds, names = [kind for kind in dict.fromkeys(exporting.formats) if f"{stem}.{kind}" not in done], []
+    for index, kind in enumerate(kinds):
+        step = portion(progress, index / len(kinds), (index + 1) / len(kinds))
+        for path in write_format(phases, kind, exporting, job.scratch, stem, step):
+            job.add_artifact(path.name, path)
+            names.append(path.name)
+            path.unlink()
     return names, phases

@@ -11,7 +11,7 @@ from workers.context import JobContext
 from workers.microstructure.findings import segmentation_warnings
 from workers.microstructure.loading import list_phases, load_source
 from workers.microstructure.plan import check_learnable, kept_source, plan_reconstruction, reference_sources
-from workers.schemas.reconstruction import MATERIAL_FILE, MODEL_FILE, ReconstructionOptions
+from workers.schemas.reconstruction import MATERIAL_FILE, MODEL_FILE, Sampling
 
 
 class LoadedGenerator:
@@ -43,7 +43,7 @@ def load_generator(job: JobContext, generator_id: str) -> LoadedGenerator:
 
 
 def sample_request(
-    job: JobContext, options: ReconstructionOptions, references: References, stored: Resource | None = None
+    job: JobContext, options: Sampling, references: References, stored: Resource | None = None
 ) -> SampleRequest:
     """What the job asks of a generator, which is `stored` unless the job is about to train it."""
     kept = None
@@ -62,7 +62,12 @@ def sample_request(
     )
 
 
-def train_and_store(job: JobContext, options: ReconstructionOptions, progress: Progress) -> str:
+def prepare(job: JobContext, options: Sampling, generator_id: str) -> tuple[LoadedGenerator, SampleRequest]:
+    generator = load_generator(job, generator_id)
+    return generator, sample_request(job, options, generator.references, job.resource(generator_id))
+
+
+def train_and_store(job: JobContext, options: Sampling, progress: Progress) -> str:
     """Train on the job's references, and return the new generator's id."""
     _last_loaded.clear()
     sources = reference_sources(options)

@@ -4,19 +4,26 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
+from pydantic import TypeAdapter
+from pydantic_core import to_jsonable_python
+
 from models import requests
 from models.errors import InputError, LimitError
-from models.io.export import check_export
+from models.handover.checks import check_export
 from models.io.limits import describe_shape
 from models.labels import axis_names
-from models.requests import Conduction, Header, Physics
+from models.requests import Conduction, Exporting, Header, Physics
+from store.database import Json
 from store.resources import Resource
 from workers.schemas import reconstruction as limits
 from workers.schemas.description import DescriptionOptions
-from workers.schemas.reconstruction import PaperOptions, ReconstructionOptions
+from workers.schemas.export import Export
+from workers.schemas.properties import Solving
+from workers.schemas.reconstruction import PaperOptions, Sampling
 
 SMALLEST_DESCRIBED_SIDE = 8
 MAX_VOLUME_LAG = 128
+_PHYSICS, _EXPORTING = TypeAdapter(Physics), TypeAdapter(Exporting)
 
 Headers = Callable[[str], Header]
 """Gives the header of the image with this id."""
@@ -49,12 +56,28 @@ class Plan:
     """Where the first kept pixel lies."""
 
 
-def physics_of(options: ReconstructionOptions | DescriptionOptions) -> Physics:
-    transport = options.transport
-    return Physics(Conduction(transport.conductivities, transport.axes) if transport else None)
+def physics_of(options: Solving) -> Physics:
+    return _PHYSICS.validate_python(options.model_dump(include=set(Solving.model_fields)))
 
 
-def reference_sources(options: ReconstructionOptions) -> list[Source]:
+def exporting_of(export: Export, stiffness: object = None) -> Exporting:
+    """`stiffness` is that of the samples' own job."""
+    return _EXPORTING.validate_python(
+        {"stiffness": to_jsonable_python(stiffness)} | export.model_dump(exclude_none=True)
+    )
+
+
+def options_of(result: Json) -> Json:
+    """Those that a finished job ran with."""
+    return (result.get("provenance") or {}).get("options", {})
+
+
+def physics_of_export(exporting: Exporting, phase_count: int) -> Physics:
+    """What writing it solves, at most."""
+    return Physics(Conduction([1.0] * phase_count) if "pybamm" in exporting.formats else None)
+
+
+def reference_sources(options: Sampling) -> list[Source]:
     """The references to train on. What a condition replaces in one of them is not learnt from."""
     sources = []
     for image in options.reference_images:
@@ -66,7 +89,7 @@ def reference_sources(options: ReconstructionOptions) -> list[Source]:
     return sources
 
 
-def kept_source(options: ReconstructionOptions) -> Source | None:
+def kept_source(options: Sampling) -> Source | None:
     if not (condition := options.condition):
         return None
     image_id = condition.image_id or options.image_id or ""
@@ -82,7 +105,7 @@ def check_learnable(references: Sequence[Header]) -> None:
 
 
 def plan_reconstruction(
-    options: ReconstructionOptions,
+    options: Sampling,
     references: Sequence[Header],
     kept: Header | None,
     generator: Resource | None,
@@ -98,7 +121,8 @@ def plan_reconstruction(
         _check_paper(options, references, shape, paper)
     requests.check_physics(physics_of(options), phase_count, len(shape))
     if options.export:
-        check_export(shape, options.export.formats, options.export.coarsen)
+        sample = replace(references[0], shape=shape)
+        check_export(sample, exporting_of(options.export, options.stiffness), phase_count)
     if fractions := options.phase_fractions:
         requests.check_per_phase(fractions, "phase_fractions", phase_count)
         fractions = [fraction / sum(fractions) for fraction in fractions]
@@ -124,8 +148,11 @@ def check_description(options: DescriptionOptions, reference: Header, other: Hea
     requests.check_scales(images)
     ndim = max(image.ndim for image in images)
     requests.check_physics(physics_of(options), requests.count_phases(images), ndim)
-    if options.transport and options.ignore_mask_id is not None and other is None:
-        raise InputError("Transport cannot be solved through ignored pixels. Crop the image or repair it.")
+    if (asked := physics_of(options).asked) and all(image.in_view < 1 for image in images):
+        raise InputError(
+            f"{next(iter(asked)).replace('_', ' ').capitalize()} cannot be solved through ignored pixels, "
+            "such as a mask or the surroundings of a specimen. Crop the image or repair it."
+        )
     if ndim == 3 and (options.max_lag or 0) > MAX_VOLUME_LAG:
         raise LimitError(f"In a volume, max_lag is at most {MAX_VOLUME_LAG}.")
 
@@ -139,7 +166,7 @@ def _check_shape(shape: tuple[int, ...]) -> None:
 
 
 def _check_paper(
-    options: ReconstructionOptions, references: Sequence[Header], shape: tuple[int, ...], paper: PaperOptions
+    options: Sampling, references: Sequence[Header], shape: tuple[int, ...], paper: PaperOptions
 ) -> None:
     reference, phase_count = references[0], requests.count_phases(references)
     unsupported = {
@@ -159,7 +186,7 @@ def _check_paper(
         requests.check_paper_room("sample", shape, radius)
 
 
-def _through_thickness(options: ReconstructionOptions, first: Header, shape: tuple[int, ...]) -> int | None:
+def _through_thickness(options: Sampling, first: Header, shape: tuple[int, ...]) -> int | None:
     if options.through_thickness is None:
         return None
     if len(shape) != 3 or first.ndim != 2 or first.normal is not None:

@@ -1,40 +1,17 @@
 """Options for measuring an image or many, or comparing two, without reconstructing."""
 
-from typing import Annotated, Literal, Self
+from typing import Self
 
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import ConfigDict, Field, model_validator
 
-from workers.schemas.base import JobOptions, Options
+from workers.schemas.base import JobOptions
 from workers.schemas.findings import Findings, Reporting
 from workers.schemas.images import Name, Segmentation
+from workers.schemas.properties import Solved, Solving
 from workers.schemas.survey import MAX_IMAGES, Key, MeasuredPhase, Measuring, RefusedFile, Struck, Surveyed
 
-Axis = Literal["z", "y", "x"]
-MAX_CONTRAST = 1e8
 
-
-class Transport(Options):
-    conductivities: list[Annotated[float, Field(ge=0, le=1e30)]] = Field(
-        min_length=2,
-        max_length=8,
-        description="A conductivity or diffusivity per phase, darkest first, in any one unit. "
-        "[1, 0] gives the relative diffusivity and the tortuosity factor of the darker phase.",
-    )
-    axes: list[Axis] | None = Field(None, min_length=1, max_length=3, description="By default, all.")
-
-    @model_validator(mode="after")
-    def _solvable(self) -> Self:
-        positive = [value for value in self.conductivities if value > 0]
-        if not positive:
-            raise ValueError("at least one conductivity must be above 0")
-        if max(positive) > MAX_CONTRAST * min(positive):
-            raise ValueError(
-                f"conductivities differ by more than a factor of {MAX_CONTRAST:g}; give 0 for an insulator"
-            )
-        return self
-
-
-class DescriptionOptions(Measuring, Reporting, JobOptions):
+class DescriptionOptions(Solving, Measuring, Reporting, JobOptions):
     model_config = ConfigDict(
         json_schema_extra={"examples": [{"image_id": "IMAGE_ID", "transport": {"conductivities": [1, 0]}}]}
     )
@@ -53,7 +30,6 @@ class DescriptionOptions(Measuring, Reporting, JobOptions):
     compare_image_id: str | None = Field(
         None, description="An image or volume to judge against the reference."
     )
-    transport: Transport | None = Field(None, description="Also solve for the effective conductivity.")
     max_lag: int | None = Field(
         None, ge=2, le=512, description="Where the curves end, in pixels. By default, a few features long."
     )
@@ -74,7 +50,7 @@ class DescriptionOptions(Measuring, Reporting, JobOptions):
     def _consistent(self) -> Self:
         if [self.image_id, self.image_ids, self.job_id].count(None) != 2:
             raise ValueError("give exactly one of image_id, image_ids and job_id")
-        for_one = ("ignore_mask_id", "compare_image_id", "transport", "max_lag")
+        for_one = ("ignore_mask_id", "compare_image_id", "max_lag", *Solving.model_fields)
         for source, names in (("image_id", for_one), ("image_ids", ("specimens", "unreadable"))):
             for name in names:
                 if getattr(self, source) is None and getattr(self, name) is not None:
@@ -100,21 +76,6 @@ class DescriptionOptions(Measuring, Reporting, JobOptions):
         return [each for each in (self.ignore_mask_id, self.compare_image_id) if each is not None]
 
 
-class AxisTransport(BaseModel):
-    effective: float | None = Field(description="In the unit of the conductivities.")
-    relative: float | None = Field(description="Over the largest of them.")
-    tortuosity: float | None
-    percolates: bool
-    note: str | None
-
-
-class SolvedTransport(BaseModel):
-    conductivities: list[float]
-    shape: list[int]
-    axes: dict[Axis, AxisTransport]
-
-
-class DescriptionResult(Surveyed, Findings):
+class DescriptionResult(Solved, Surveyed, Findings):
     phases: list[MeasuredPhase]
     segmentation: Segmentation | None = None
-    transport: SolvedTransport | None = None

@@ -6,6 +6,7 @@ from pydantic import ConfigDict, Field, model_validator
 
 from workers.schemas.base import JobOptions, JobResult, Options
 from workers.schemas.images import Phase
+from workers.schemas.properties import Axis, PhaseIndex, Stiffness
 
 SAMPLE_FILE = "sample.tif"
 SAMPLE_RESULT_FILE = "reconstruction.json"
@@ -15,14 +16,35 @@ def sample_stem(index: int) -> str:
     return f"sample-{index:03d}"
 
 
+class Electrode(Options):
+    side: Literal["positive", "negative"] = "positive"
+    pore_phase: PhaseIndex = 0
+    active_phase: PhaseIndex | None = Field(None, description="By default, the commonest of the others.")
+    axis: Axis = Field("z", description="The direction through the electrode.")
+
+    @model_validator(mode="after")
+    def _distinct(self) -> Self:
+        if self.pore_phase == self.active_phase:
+            raise ValueError("pore_phase and active_phase are the same")
+        return self
+
+
 class Export(Options):
-    formats: list[Literal["tif", "npy", "vti", "inp"]] = Field(
+    formats: list[Literal["tif", "npy", "vti", "inp", "damask", "abaqus", "pybamm"]] = Field(
         min_length=1,
-        max_length=4,
-        description="ImageJ TIFF, NumPy, VTK image data for ParaView and DAMASK, or an Abaqus mesh.",
+        max_length=7,
+        description="ImageJ TIFF, NumPy, VTK image data or an Abaqus mesh; grains and their material file "
+        "for DAMASK, a whole periodic Abaqus deck, or parameters for PyBaMM.",
     )
     coarsen: int = Field(1, ge=1, le=64, description="Merge blocks of this side. It must divide the shape.")
-    unit: Literal["m", "mm", "um", "nm"] = Field("m", description="The length unit of `vti` and `inp`.")
+    unit: Literal["m", "mm", "um", "nm"] = Field("m", description="The length unit of grids and meshes.")
+    stiffness: Stiffness | None = Field(
+        None, description="The materials of `abaqus` and `damask`. By default, the reconstruction's."
+    )
+    boundary_phase: PhaseIndex | None = Field(
+        None, description="For `damask`: a phase of grain boundaries, which is shared out among the grains."
+    )
+    electrode: Electrode | None = Field(None, description="For `pybamm`.")
 
 
 class ExportOptions(Export, JobOptions):

@@ -37,6 +37,7 @@ class Finding(BaseModel):
     verdict: Verdict | None
     deviation: float | None = Field(description="In standard errors of the reference.")
     difference: str | None = Field(default=None, description="What differs, in words, unless it matches.")
+    estimate: str | None = Field(default=None, description="Its name in a reconstruction's `estimates`.")
 
 
 class Findings(JobResult):

@@ -5,7 +5,15 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-from workers.schemas import classification, description, export, reconstruction, training, training_results
+from workers.schemas import (
+    classification,
+    description,
+    export,
+    reconstruction,
+    study,
+    training,
+    training_results,
+)
 
 
 @dataclass(frozen=True)
@@ -20,6 +28,7 @@ KINDS = {
     "reconstruction": JobKind(
         reconstruction.ReconstructionOptions, reconstruction.ReconstructionResult, warmed_on="long"
     ),
+    "study": JobKind(study.StudyOptions, study.StudyResult),
     "description": JobKind(description.DescriptionOptions, description.DescriptionResult, warmed_on="short"),
     "export": JobKind(export.ExportOptions, export.ExportResult),
     "classification": JobKind(

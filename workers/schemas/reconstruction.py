@@ -3,13 +3,13 @@
 from datetime import datetime
 from typing import Annotated, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, JsonValue, model_validator
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, JsonValue, model_validator
 
 from workers.schemas.base import JobOptions, Options
-from workers.schemas.description import Axis, Transport
 from workers.schemas.export import Export
 from workers.schemas.findings import Findings, Reporting
 from workers.schemas.images import Phase, Segmentation
+from workers.schemas.properties import Axis, Solving
 from workers.schemas.survey import Measuring, Surveyed
 
 MODEL_FILE = "model"
@@ -23,6 +23,20 @@ MAX_COUNT = 1000
 
 Method = Literal["multiscale", "paper"]
 Pooling = Literal["max", "average"]
+
+
+def _adding_up(fractions: list[float]) -> list[float]:
+    if abs(sum(fractions) - 1) > 0.011:
+        raise ValueError(f"phase_fractions add up to {sum(fractions):.4g}, not to 1")
+    return fractions
+
+
+Shape = Annotated[
+    list[Annotated[int, Field(ge=SMALLEST_SIDE, le=MAX_SIDE)]], Field(min_length=2, max_length=3)
+]
+Fractions = Annotated[
+    list[Annotated[float, Field(gt=0, lt=1)]], Field(min_length=2, max_length=8), AfterValidator(_adding_up)
+]
 
 
 class ReferenceImage(Options):
@@ -85,10 +99,8 @@ class PaperOptions(Options):
         return self
 
 
-class ReconstructionOptions(Measuring, Reporting, JobOptions):
-    model_config = ConfigDict(
-        json_schema_extra={"examples": [{"image_id": "IMAGE_ID", "shape": [128, 128], "count": 2, "seed": 1}]}
-    )
+class Sampling(Solving, Reporting, JobOptions):
+    """What reconstructions and studies share."""
 
     image_id: str | None = Field(None, description="A segmented image or volume to learn from.")
     ignore_mask_id: str | None = Field(
@@ -102,11 +114,8 @@ class ReconstructionOptions(Measuring, Reporting, JobOptions):
     )
     generator_id: str | None = Field(None, description="A saved generator, which needs no training.")
     method: Method | None = Field(None, description="By default `multiscale`, or the generator's own.")
-    shape: list[Annotated[int, Field(ge=SMALLEST_SIDE, le=MAX_SIDE)]] | None = Field(
-        None,
-        min_length=2,
-        max_length=3,
-        description="Rows and columns, or slices, rows and columns. By default, the reference's.",
+    shape: Shape | None = Field(
+        None, description="Rows and columns, or slices, rows and columns. By default, the reference's."
     )
     count: int = Field(1, ge=1, le=MAX_COUNT)
     seed: int | None = Field(None, ge=0, lt=2**63, description="By default, a random one, which is recorded.")
@@ -114,15 +123,14 @@ class ReconstructionOptions(Measuring, Reporting, JobOptions):
     scatter: Literal["matched", "natural"] = Field(
         "matched", description="Steer each sample to the reference's statistics, or let them vary."
     )
-    phase_fractions: list[Annotated[float, Field(gt=0, lt=1)]] | None = Field(
-        None, min_length=2, max_length=8, description="A target per phase, darkest first, adding up to 1."
+    phase_fractions: Fractions | None = Field(
+        None, description="A target per phase, darkest first, adding up to 1."
     )
     through_thickness: Literal["y", "x"] | None = Field(
         None, description="For a volume from a slice: the slice's axis that becomes z. By default, isotropic."
     )
     condition: Condition | None = None
     paper: PaperOptions | None = Field(None, description="For `method` `paper`.")
-    transport: Transport | None = Field(None, description="Also solve for the effective conductivity.")
     export: Export | None = Field(None, description="Also write each sample in these formats.")
 
     @model_validator(mode="after")
@@ -137,8 +145,6 @@ class ReconstructionOptions(Measuring, Reporting, JobOptions):
             raise ValueError("paper options are fixed when a generator is trained")
         if self.paper and self.method != "paper":
             raise ValueError('paper options need "method": "paper"')
-        if self.phase_fractions and abs(sum(self.phase_fractions) - 1) > 0.011:
-            raise ValueError(f"phase_fractions add up to {sum(self.phase_fractions):.4g}, not to 1")
         return self
 
     @property
@@ -155,6 +161,12 @@ class ReconstructionOptions(Measuring, Reporting, JobOptions):
         if self.condition:
             ids += [self.condition.image_id, self.condition.fill_mask_id]
         return [each for each in dict.fromkeys(ids) if each is not None]
+
+
+class ReconstructionOptions(Measuring, Sampling):
+    model_config = ConfigDict(
+        json_schema_extra={"examples": [{"image_id": "IMAGE_ID", "shape": [128, 128], "count": 2, "seed": 1}]}
+    )
 
 
 class Start(BaseModel):

@@ -76,7 +76,9 @@ class Estimate(BaseModel):
     value: float
     low: float | None = Field(description="With `high`, a 95% interval. Null if too little was counted.")
     high: float | None
-    further_fields: int | None = Field(description="Needed to bring half the interval to 10% of the value.")
+    further_fields: int | None = Field(
+        default=None, description="Needed to bring half the interval to 10% of the value."
+    )
 
 
 Estimates = dict[str, Estimate | None]

@@ -25,6 +25,7 @@ from workers.schemas.base import JobResult
 from workers.schemas.description import DescriptionOptions
 from workers.schemas.export import sample_stem
 from workers.schemas.images import Phase
+from workers.schemas.properties import Solving
 from workers.schemas.survey import Measuring
 
 ONE_SPECIMEN = "all"
@@ -100,10 +101,9 @@ def plan_made(options: Measuring, made: Made, memory: int) -> SurveyPlan:
 
 def gives_statistics(options: DescriptionOptions, image: Resource) -> bool:
     """Of a lone image. Grains and arms are also measured where there are no phases to describe."""
-    is_asked = (
-        options.transport or options.compare_image_id or options.max_lag or not options.measures_objects
-    )
-    return bool(is_asked) or len(image.meta["phases"] or ()) > 1
+    is_asked = any(getattr(options, name) for name in ("compare_image_id", "max_lag", *Solving.model_fields))
+    is_asked |= not options.measures_objects
+    return is_asked or len(image.meta["phases"] or ()) > 1
 
 
 def _request(options: Measuring, standard: Standard) -> Request:

@@ -13,7 +13,7 @@ from models.reports.surveying.methods import survey_steps
 from models.reports.surveying.tables import object_rows, survey_tables
 from models.reports.surveying.wording import Units, list_warnings, summarise
 from models.reports.tables import TableFile
-from models.surveys.pooling import Identity, Survey, pool_survey
+from models.surveys.pooling import Identity, Survey, pool_survey, with_reference_doubt
 from models.surveys.quantities import GRAINS, PARTICLES, Quantity, fraction_name
 from models.surveys.records import Record
 from workers.context import JobContext
@@ -27,10 +27,19 @@ TITLE = "Microstructure measurements"
 
 
 def report_survey(
-    job: JobContext, plan: SurveyPlan, steps: Sequence[Step], findings: Findings | None = None
+    job: JobContext,
+    plan: SurveyPlan,
+    steps: Sequence[Step],
+    findings: Findings | None = None,
+    reference_share: float | None = None,
 ) -> dict[str, object]:
-    """The job's result: the survey's, joined to any other `findings`. `steps` came before it."""
+    """The job's result: the survey's, joined to any other `findings`. `steps` came before it.
+
+    For `reference_share`, see `with_reference_doubt`.
+    """
     survey = _pool(job, plan)
+    if reference_share:
+        survey = with_reference_doubt(survey, reference_share)
     if plan.request.particles:
         job.resolve(particles=vars(plan.request.particles))
     surveyed = _publish(job, plan, survey, add_methods(job, [*steps, *survey_steps(survey)]))
@@ -51,7 +60,9 @@ def report_survey(
             pixel_size_m=common,
         )
     phases = {"phases": list(_pooled_phases(survey))}
-    return phases | dict(findings) | dict(surveyed) | {"summary": summary, "warnings": warnings}
+    estimates = getattr(findings, "estimates", {}) | surveyed.estimates
+    joined = {"summary": summary, "warnings": warnings, "estimates": estimates}
+    return phases | dict(findings) | dict(surveyed) | joined
 
 
 def _pool(job: JobContext, plan: SurveyPlan) -> Survey:

@@ -11,12 +11,13 @@ from models.errors import InputError
 from models.io.export import read_sample
 from models.material import Material
 from models.progress import Progress, portion
+from models.properties.solving import solve
 from models.references import ONE_SIZE_UNKNOWN, References
 from models.reports.figures import render_all
 from models.reports.methods import Step
 from models.reports.report import arrange, draw_report
 from models.reports.statistics_methods import statistics_steps
-from models.requests import Conduction, Header, Physics
+from models.requests import Conduction, Elasticity, Header, Physics
 from models.surveys.fields import Field
 from workers.context import JobContext, Split
 from workers.images import load_phases
@@ -37,7 +38,9 @@ LEAST_PART_PIXELS = 2**21
 def warm_up() -> None:
     """Load the kernels and the fonts."""
     image = Material.from_image(np.random.default_rng(0).integers(2, size=(32, 32)))
-    metrics = assess(References((image,)), image, physics=Physics(Conduction([1, 2], ["x"])))
+    solve(image, Physics(Conduction([1, 2]), Elasticity([1, 2], [0.3, 0.3])))
+    solve(image, Physics(Conduction([1, 2], periodic=True)))
+    metrics = assess(References((image,)), image)
     render_all("report", draw_report(metrics, arrange([image], {})), ("png", "svg"))
 
 
@@ -126,19 +129,27 @@ def _describe(
     if other:
         warnings += [ONE_SIZE_UNKNOWN] * (bool(image.pixel_size_m) != bool(other.pixel_size_m))
         references, other = references.beside(other)
+    physics, images = physics_of(options), [references.first, *([other] if other else [])]
+    solved_at = start if physics.is_empty else 0.8
+    solving = portion(job.progress, start, solved_at)
+    solved = [
+        solve(each, physics, portion(solving, n / len(images), (n + 1) / len(images)))
+        for n, each in enumerate(images)
+    ]
     metrics = assess(
         references,
         other,
-        physics=physics_of(options),
+        solved=[each.solutions for each in solved],
         max_lag=options.max_lag,
         warnings=warnings,
-        progress=portion(job.progress, start, 0.9),
+        progress=portion(job.progress, solved_at, 0.9),
     )
+    rows = arrange(references.images, {"Compared": other} if other else {})
     job.resolve(max_lag=len(metrics.reference.phases[0].s2["x"]) - 1)
     result = DescriptionResult(
-        **dict(publish(job, metrics, arrange(references.images, {"Compared": other} if other else {}))),
+        **dict(publish(job, metrics, rows, solved[0].fields or solved[-1].fields)),
+        **to_jsonable_python(solved[0].solutions),
         phases=to_jsonable_python(list_phases(references.first, references.fractions.tolist())),
         segmentation=job.resource(image_id).meta["segmentation"],
-        transport=to_jsonable_python(metrics.reference.transport),
     )
     return result, list(statistics_steps(metrics))

@@ -7,11 +7,14 @@ from functools import partial
 from pydantic import TypeAdapter
 from pydantic_core import to_jsonable_python
 
-from models.batches import assess_batch, assess_drawn, influence_of
+from models.batches import assess_batch, assess_drawn, influence_of, is_checked, probe_first, reference_share
 from models.comparison.metrics import SampleMetrics
+from models.estimates import Response
 from models.io.export import read_sample
 from models.material import Material
 from models.progress import portion
+from models.properties.fields import fields_from_bytes, fields_to_bytes
+from models.properties.solving import solve
 from models.reconstruction import catalogue
 from models.reconstruction.method import SampleRequest, sample_like
 from models.reports.report import SAMPLES_SHOWN, arrange
@@ -21,10 +24,10 @@ from models.surveys.fields import Field
 from workers.context import JobContext, Split
 from workers.microstructure.artifacts import add_exports, add_image
 from workers.microstructure.findings import publish
-from workers.microstructure.generators import LoadedGenerator, load_generator, sample_request, train_and_store
+from workers.microstructure.generators import LoadedGenerator, prepare, train_and_store
 from workers.microstructure.loading import list_phases
 from workers.microstructure.methods import add_methods, segmenting_step
-from workers.microstructure.plan import physics_of
+from workers.microstructure.plan import exporting_of, physics_of
 from workers.schemas.export import sample_stem
 from workers.schemas.reconstruction import ReconstructionOptions, ReconstructionResult
 from workers.surveying.measuring import measure_entry
@@ -35,6 +38,8 @@ from workers.tasks import description
 MOST_PARTS = 64
 LEAST_PART_PIXELS = 2**17
 MEASURED = TypeAdapter(list[SampleMetrics])
+RESPONSES = TypeAdapter(dict[str, Response])
+RESPONSES_FILE, FIELDS_FILE = "responses.json", "fields.npz"
 
 
 def warm_up() -> None:
@@ -46,7 +51,7 @@ def run(job: JobContext) -> Split:
     options = ReconstructionOptions.model_validate(job.options)
     trained_at = 0.0 if options.generator_id else _training_share(options)
     generator_id = options.generator_id or train_and_store(job, options, portion(job.progress, 0, trained_at))
-    _, request = _prepare(job, options, generator_id)
+    _, request = prepare(job, options, generator_id)
     meta = job.resource(generator_id).meta
     job.resolve(method=meta["method"], shape=list(request.shape), phase_fractions=request.phase_fractions)
     if meta["method"] == "paper":
@@ -58,24 +63,41 @@ def run(job: JobContext) -> Split:
 
 def part(job: JobContext) -> None:
     options = ReconstructionOptions.model_validate(job.options)
-    generator, request = _prepare(job, options, job.carried)
+    generator, request = prepare(job, options, job.carried)
     indices, physics = range(*job.part), physics_of(options)
-    drawn_at = 0.8 if physics.is_empty else 0.4
+    drawn_at, solved_at = (0.8, 0.8) if physics.is_empty else (0.3, 0.9)
     measured, plan = [], _survey_plan(job, options, generator, request)
     for done, index in enumerate(indices):
         progress = portion(job.progress, done / len(indices), (done + 1) / len(indices))
-        stem, pause = sample_stem(index), portion(progress, drawn_at, drawn_at)
+        stem, assessor = sample_stem(index), generator.assessor(portion(progress, 0, 0))
         drawn = generator.model.draw(
             generator.references.first, request, index, portion(progress, 0, drawn_at)
         )
+        solving = portion(progress, drawn_at, solved_at)
+        solved = solve(drawn.material, physics, portion(solving, 0, 1 if index else 1 / 3))
+        if index == 0:
+            checked, rest = is_checked(generator.references, request), portion(solving, 1 / 3, 1)
+            responses = probe_first(
+                assessor,
+                drawn.material,
+                solved.solutions,
+                request,
+                physics,
+                options.count,
+                rest,
+                checked=checked,
+            )
+            job.add_artifact(RESPONSES_FILE, RESPONSES.dump_json(responses), keep=False)
+            job.add_artifact(FIELDS_FILE, fields_to_bytes(solved.fields), keep=False)
         found = assess_drawn(
-            generator.assessor(pause), stem, drawn, request, physics, portion(progress, drawn_at, 1)
+            assessor, stem, drawn, request, solved.solutions, portion(progress, solved_at, 1)
         )
         add_image(job, found.name, drawn.material)
         if found.unsmoothed and drawn.unsmoothed:
             add_image(job, found.unsmoothed.name, drawn.unsmoothed)
         if options.export:
-            add_exports(job, stem, drawn.material, options.export, portion(progress, 1, 1), done=[found.name])
+            exporting = exporting_of(options.export, options.stiffness)
+            add_exports(job, stem, drawn.material, exporting, portion(progress, 1, 1), done=[found.name])
         if plan:
             load = partial(Field, replace(drawn.material, objects=None))
             measure_entry(job, plan, index, load, progress=portion(progress, 1, 1))
@@ -85,7 +107,7 @@ def part(job: JobContext) -> None:
 
 def gather(job: JobContext) -> ReconstructionResult:
     options = ReconstructionOptions.model_validate(job.options)
-    generator, request = _prepare(job, options, job.carried)
+    generator, request = prepare(job, options, job.carried)
     references, meta, shape = generator.references, job.resource(job.carried).meta, request.shape
     samples: list[SampleMetrics] = []
     while len(samples) < options.count:
@@ -96,14 +118,17 @@ def gather(job: JobContext) -> ReconstructionResult:
         samples,
         request,
         physics_of(options),
+        responses=RESPONSES.validate_json(job.read_artifact(RESPONSES_FILE)),
         start=settings.pop("start", None),
         influence=influence_of(meta["method"], settings.get("smoothed", True)),
         warnings=meta["warnings"],
         progress=portion(job.progress, 0.3, 0.9),
     )
     shown = _first_samples(job, references.first, samples)
+    fields = fields_from_bytes(job.read_artifact(FIELDS_FILE))
     result = ReconstructionResult(
-        **dict(publish(job, metrics, arrange(references.images, shown))),
+        **dict(publish(job, metrics, arrange(references.images, shown), fields)),
+        estimates=to_jsonable_python(metrics.estimates),
         generator_id=job.carried,
         method=meta["method"],
         shape=list(shape),
@@ -118,7 +143,8 @@ def gather(job: JobContext) -> ReconstructionResult:
     steps = [segmenting_step(meta["segmentation"]["method"], len(references.images))]
     steps += [*reconstruction_steps(metrics, meta["method"], shape), *statistics_steps(metrics)]
     if plan := _survey_plan(job, options, generator, request):
-        return ReconstructionResult.model_validate(report_survey(job, plan, steps, result))
+        surveyed = report_survey(job, plan, steps, result, reference_share(metrics, references))
+        return ReconstructionResult.model_validate(surveyed)
     add_methods(job, steps)
     return result
 
@@ -131,13 +157,6 @@ def _survey_plan(
     first = generator.references.first
     sample = replace(Header.of("sample", first), shape=request.shape)
     return plan_samples(options, options.count, sample, first.phase_names, job.settings.worker_memory_bytes)
-
-
-def _prepare(
-    job: JobContext, options: ReconstructionOptions, generator_id: str
-) -> tuple[LoadedGenerator, SampleRequest]:
-    generator = load_generator(job, generator_id)
-    return generator, sample_request(job, options, generator.references, job.resource(generator_id))
 
 
 def _training_share(options: ReconstructionOptions) -> float:

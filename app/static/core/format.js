@@ -23,7 +23,7 @@ export const line = (...parts) => parts.filter(Boolean).join(" · ");
 
 export function estimate(found, factor = 1) {
   if (!found) return "not measurable";
-  const [value, low, high] = [found.value, found.low, found.high].map((each) => number(each * factor, 3));
+  const [value, low, high] = [found.value, found.low, found.high].map((each) => number(each && each * factor, 3));
   return found.low == null ? value : `${value} (${low}\u00a0to\u00a0${high})`;
 }
 

@@ -2,6 +2,7 @@
 
 import { html } from "../core/html.js";
 import { Check, Field, NumberField, numberOf } from "../parts/forms.js";
+import { phaseChoices } from "./solving.js";
 
 const BOUNDARIES = [
   ["", "As found"],
@@ -35,7 +36,7 @@ export const Measuring = ({ values, phases }) => html`
     html`
     <div class="fields wide">
       <${Field} name="particles.phase" label="Phase of the particles"
-        choices=${[["", "The rarest"], ...phases.map(({ name }, index) => [index, name])]} />
+        choices=${[["", "The rarest"], ...phaseChoices(phases)]} />
       <${NumberField} name="particles.min_diameter_px" label="Least diameter, in pixels" step="any" required />
     </div>
     <${Check} name="particles.split" label="Split touching particles" />`

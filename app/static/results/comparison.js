@@ -13,6 +13,7 @@ import { UNTURNED } from "../parts/volume.js";
 import { Curves } from "./curves.js";
 import { Numbers, Verdicts } from "./findings.js";
 import { Pair } from "./pair.js";
+import { Estimates, Stiffness } from "./properties.js";
 import { Survey } from "./survey.js";
 
 const fetched = (kind, id, signal) => (id ? unlessGone(get(path(kind, id), {}, signal)) : null);
@@ -78,7 +79,9 @@ function Compared({ job, metrics }) {
     <${Loaded} from=${related}>${pictures}<//>
     <div class="columns even">
       <div class="stack">
+        <${Estimates} result=${result} />
         ${metrics.samples.length > 0 && html`<${Verdicts} result=${result} metrics=${metrics} index=${view.sample} />`}
+        <${Stiffness} of=${(name ? metrics.samples[view.sample] : metrics.reference).stiffness} />
         <${Numbers} result=${result} metrics=${metrics} phases=${phases} index=${view.sample} />
       </div>
       <div class="stack">
@@ -86,7 +89,7 @@ function Compared({ job, metrics }) {
         ${
           name &&
           html`
-          <${Card} title=${`Export ${name}`}><${Export}
+          <${Card} title=${`Export ${name}`}><${Export} phases=${phases}
             source=${() => ({ job_id: job.id, sample: view.sample })} /><//>`
         }
         ${

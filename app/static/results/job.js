@@ -10,10 +10,12 @@ import { Action, Alert, Badge, Card, Files, Heading, Hint, Loaded, More, Warning
 import { Manage, Sources } from "../parts/managing.js";
 import { Measured } from "./comparison.js";
 import { CancelJob, isActive, Progress, stageOf } from "./jobs.js";
+import { StudyResult } from "./properties.js";
 
 const RESULTS = {
   reconstruction: Measured,
   description: Measured,
+  study: StudyResult,
   classification: ClassificationResult,
   classification_batch: BatchResult,
   training: TrainingResult,

@@ -26,6 +26,7 @@ RESULT_FILES = (
     "methods.txt",
     "images.csv",
     "survey.*",
+    "study.*",
 )
 
 

@@ -151,7 +151,9 @@ def show_estimate(estimate: dict[str, Any] | None, factor: float = 1.0) -> str:
     if estimate is None:
         return "not measurable"
     value, low, high = (estimate[part] for part in ("value", "low", "high"))
-    return f"{value * factor:.4g}" + ("" if low is None else f" ({low * factor:.4g} to {high * factor:.4g})")
+    return f"{value * factor:.4g}" + (
+        "" if None in (low, high) else f" ({low * factor:.4g} to {high * factor:.4g})"
+    )
 
 
 def _rows(job: Job) -> list[str]:

@@ -5,9 +5,9 @@ from functools import cached_property
 
 import numpy as np
 
+from models.fractions import meet_fractions
 from models.progress import Progress, no_progress, portion
 from models.reconstruction.multiscale.causal.levels import draw_coarsest, fitted_scale, refine
-from models.reconstruction.multiscale.fractions import meet_fractions
 from models.reconstruction.multiscale.lattice import Lattice, interior, make_lattice
 from models.reconstruction.multiscale.nets.roles import REACH
 from models.reconstruction.multiscale.plan import Plan

@@ -1,4 +1,4 @@
-"""Meeting phase fractions that smoothing fell short of, by moving interfaces evenly."""
+"""Meeting phase fractions by moving interfaces evenly."""
 
 import numpy as np
 from scipy import ndimage
@@ -15,6 +15,7 @@ def meet_fractions(
     free: np.ndarray | None,
     periodic: bool,
     rng: np.random.Generator,
+    tolerance: float = TOLERANCE,
 ) -> None:
     """Grow the phases that are short, a layer at a time, until the `free` cells have the fractions."""
     changeable = np.broadcast_to(True, labels.shape) if free is None else free
@@ -27,7 +28,7 @@ def meet_fractions(
     def shortfalls() -> np.ndarray:
         return fractions * total - [np.count_nonzero((labels == phase) & changeable) for phase in phases]
 
-    if np.abs(shortfalls()).max() <= TOLERANCE * total + 1:
+    if np.abs(shortfalls()).max() <= tolerance * total + 1:
         return
     while (short := shortfalls()).max() >= 1:
         phase, own = int(short.argmax()), labels == short.argmax()

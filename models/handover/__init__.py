@@ -1,0 +1,1 @@
+"""Whole inputs for other programs, where `models.io` writes only the pixels."""
