@@ -66,7 +66,7 @@ class Cells(Model):
         for top in range(0, shape[1], rows):
             block = (shape[0], min(rows, shape[1] - top), shape[2], _NEAREST)
             powers, nearest = np.full(block, 1e30, np.float32), np.zeros(block, np.int32)
-            _rank_seeds(seeds, top, powers, nearest)
+            _rank_seeds(seeds, (_REACH * self._spacing) ** 2, top, powers, nearest)
             _measure_depth(seeds, top, powers, nearest, float(self.struts), float(self.taper), field)
         return field
 
@@ -94,9 +94,10 @@ def _square(metric: np.ndarray, z: float, y: float, x: float) -> float:
 
 
 @kernel
-def _rank_seeds(seeds: tuple, top: int, powers: np.ndarray, nearest: np.ndarray) -> None:
+def _rank_seeds(seeds: tuple, most: float, top: int, powers: np.ndarray, nearest: np.ndarray) -> None:
     """For each cell from row `top` on, the seeds of least power: squared distance less squared radius."""
     centres, radii, extents, metric, box = seeds
+    bend = _square(metric, 0.0, 0.0, 1.0)
     for n in range(len(centres)):
         centre, extent = centres[n], extents[n]
         for z in range(int(np.ceil(centre[0] - extent[0])), int(np.floor(centre[0] + extent[0])) + 1):
@@ -105,12 +106,19 @@ def _rank_seeds(seeds: tuple, top: int, powers: np.ndarray, nearest: np.ndarray)
             for y in range(int(np.ceil(centre[1] - extent[1])), int(np.floor(centre[1] + extent[1])) + 1):
                 if not 0 <= y % box[1] - top < powers.shape[1]:
                     continue
+                # Along a row the power is a parabola, which stays below `most` between two roots.
+                dz, dy = z - centre[0], y - centre[1]
+                middle = _square(metric, dz, dy, 0.0) - radii[n] ** 2
+                slope = (_square(metric, dz, dy, 1.0) - _square(metric, dz, dy, -1.0)) / 2
+                room = slope * slope - 4 * bend * (middle - most)
+                if room <= 0:
+                    continue
                 power, seed = powers[z % box[0], y % box[1] - top], nearest[z % box[0], y % box[1] - top]
-                left = int(np.ceil(centre[2] - extent[2]))
+                left = int(np.ceil(centre[2] - (slope + np.sqrt(room)) / (2 * bend)))
                 column = left % box[2]
-                for x in range(left, int(np.floor(centre[2] + extent[2])) + 1):
+                for x in range(left, int(np.floor(centre[2] - (slope - np.sqrt(room)) / (2 * bend))) + 1):
                     if column < len(power):
-                        own = _square(metric, z - centre[0], y - centre[1], x - centre[2]) - radii[n] ** 2
+                        own = middle + (x - centre[2]) * (slope + bend * (x - centre[2]))
                         rank = _NEAREST
                         while rank and own < power[column, rank - 1]:
                             rank -= 1
