@@ -13,7 +13,7 @@ import subprocess
 import tempfile
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
@@ -26,6 +26,8 @@ from tests.support.micrographs import blobs, degrade, encode, zipped
 from tests.support.service import MESOFORGE, environment, running_service
 
 INTERFACES = ("http", "client", "command", "page")
+STIFFNESS = {"stiffness": {"youngs_moduli": [1, 10], "poisson_ratios": [0.3, 0.3]}}
+SIZES = {"shape": [[64, 64], [128, 128]]}
 seeds = itertools.count(1)
 
 
@@ -52,6 +54,7 @@ class Case:
     make: Callable[[], bytes]
     shape: tuple[int, ...] = ()
     is_large: bool = False
+    options: dict = field(default_factory=dict)
 
 
 CASES = [
@@ -74,6 +77,17 @@ CASES = [
         lambda: encode(np.tile(mask(1024), (4, 4)), "TIFF"),
         is_large=True,
     ),
+    Case("Particles, 1024²", "describe", "png", lambda: encode(mask(1024)), options={"particles": {}}),
+    Case("Stiffness, 256²", "describe", "png", lambda: encode(mask(256)), options=STIFFNESS),
+    Case("Stiffness, 128³", "describe", "tif", lambda: encode(mask(128, 3), "TIFF"), (), True, STIFFNESS),
+    Case(
+        "Permeability, 48³",
+        "describe",
+        "tif",
+        lambda: encode(mask(48, 3), "TIFF"),
+        options={"permeability": {}},
+    ),
+    Case("Study 64² and 128²", "study", "png", lambda: encode(mask(256)), options=STIFFNESS),
     Case("Export 64³ to Abaqus", "export", "tif", lambda: encode(mask(64, 3), "TIFF")),
     Case("Reconstruct 256²", "reconstruct", "png", lambda: encode(mask(256)), (256, 256)),
     Case("Reconstruct 2048² from 256²", "reconstruct", "png", lambda: encode(mask(256)), (2048, 2048), True),
@@ -108,7 +122,8 @@ def through_http(http, case, path):
             save(http.post("/v1/classifiers", json={"dataset_id": send("/v1/datasets").json()["id"]}))
         case _:
             route, options = {
-                "describe": ("/v1/descriptions", {}),
+                "describe": ("/v1/descriptions", case.options),
+                "study": ("/v1/studies", {"vary": SIZES, **case.options}),
                 "export": ("/v1/exports", {"formats": ["inp"]}),
                 "reconstruct": ("/v1/reconstructions", {"shape": case.shape}),
             }[case.feature]
@@ -118,7 +133,8 @@ def through_http(http, case, path):
 def through_client(client, case, path):
     outcome = {
         "upload": lambda: client.upload(path),
-        "describe": lambda: client.describe(path),
+        "describe": lambda: client.describe(path, **case.options),
+        "study": lambda: client.study(path, vary=SIZES, **case.options),
         "export": lambda: client.export(path, ["inp"]),
         "reconstruct": lambda: client.reconstruct(path, shape=case.shape),
         "classify": lambda: client.classify(path),
@@ -134,6 +150,7 @@ def through_command(settings, case, path):
     words = {
         "upload": ["upload", path],
         "describe": ["describe", path, "-o", "out"],
+        "study": ["study", path, "-o", "out", "--vary-shape", "64x64", "128x128"],
         "export": ["export", path, "-o", "out", "--formats", "inp"],
         "reconstruct": ["reconstruct", path, "-o", "out", "--shape", *case.shape],
         "classify": ["classify", path],
@@ -141,6 +158,7 @@ def through_command(settings, case, path):
         "audit": ["dataset", path],
         "train": ["train", path, "-o", "out"],
     }[case.feature]
+    words += [f"--set={name}={json.dumps(option)}" for name, option in case.options.items()]
     command = [MESOFORGE, *map(str, words), "--json"]
     done = subprocess.run(
         command, cwd=path.parent, env=environment(settings), capture_output=True, check=False
@@ -156,12 +174,21 @@ def through_page(page, case, path):
         page.get_by_label("Samples", exact=True).fill("1")
     button = {
         "describe": "Measure",
+        "study": "Study",
         "reconstruct": "Reconstruct",
         "classify": "Classify",
         "train": "Train",
     }.get(case.feature)
-    if case.feature in ("describe", "classify"):
+    if case.feature in ("describe", "classify", "study"):
         open_tab(page, button)
+    if case.feature == "study":
+        page.get_by_label("Sides, in pixels").fill("64, 128")
+    for name in case.options:
+        if name == "stiffness":
+            for phase, modulus in enumerate(("1", "10")):
+                page.locator(f"[name='youngs_moduli.{phase}']").fill(modulus)
+        else:
+            page.get_by_label(name.capitalize(), exact=True).check()
     if case.feature == "classify":
         page.get_by_label("Show where the evidence lies").uncheck()
     if button:

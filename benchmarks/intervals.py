@@ -79,7 +79,12 @@ def run_case(name, seed, shape, is_whole):
         key: [np.inf if end is None else end / truth[key] for end in (own.value, own.low, own.high)]
         for key, own in found.items()
     }
-    print(name, seed, np.round(ratios["conductivity"], 2), flush=True)
+    print(
+        name,
+        seed,
+        {key: np.round(own, 2).tolist() for key, own in ratios.items() if key[-2] != "_"},
+        flush=True,
+    )
     return ratios
 
 
@@ -103,7 +108,7 @@ def report(cases):
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("kind", choices=["sections", "images"])
-    parser.add_argument("--first-seed", type=int, default=200)
+    parser.add_argument("--first-seed", type=int, default=300)
     parser.add_argument("--each", type=int, default=10)
     parser.add_argument("--solved", type=int, default=2)
     arguments = parser.parse_args()

@@ -27,12 +27,13 @@ DEVIATES = 2.1
 """Standard errors in half an interval. They come from about 16 blocks, and this is Student's t for those."""
 ARRANGEMENT = 0.6
 """How much pieces with equal fractions differ, against what their fractions alone would do."""
-UNCHECKED = 0.08
+UNCHECKED = 0.11
 """The method's own error, in log-odds, where no reference can be solved beside its samples. Above all, a
 section does not show how a phase is joined in depth. More holds the truth more often, in wider intervals."""
 PROBED_SIDE = {2: 1024, 3: 96}
 """A larger sample is probed in its middle: that is quicker, and answers to the fractions much the same."""
 _LEAST_STEP, _MOST_STEP = 0.05, 3.0  # less is lost in the solvers' tolerance, and more leaves one phase
+_ROUNDING = 0.5  # in cells: more bridges gaps and closes throats long before a real material would
 _SOLVER_ERROR = 0.003
 _PRIOR_SAMPLES = 2  # the foretold scatter counts as this many samples beside those that were drawn
 
@@ -145,6 +146,8 @@ def probe(
         # The fractions add up to one, so they have one freedom less than there are phases.
         share = 1 - 1 / len(moved) or 1
         down, up = (np.sqrt(share * ((sign * changes).max(axis=1).clip(0) ** 2).sum()) for sign in (-1, 1))
+        # Moving interfaces makes no new paths, so its weaker answer falls short of a real material's.
+        down, up = np.clip([up, down], [down, up], [2 * down, 2 * up])
         rest = np.hypot(DEVIATES * doubt.length * ROWS[name].power, _SOLVER_ERROR)
         responses[name] = Response(float(np.hypot(down, rest)), float(np.hypot(up, rest)), float(pairs.max()))
     return responses
@@ -154,7 +157,9 @@ def _shifted(sample: Material, phase: int, step: float) -> Material:
     before, labels = sample.fractions, sample.labels.copy()
     own = special.expit(special.logit(before[phase]) + step)
     fractions = np.where(np.arange(len(before)) == phase, own, before * (1 - own) / (1 - before[phase]))
-    meet_fractions(labels, fractions, None, sample.periodic, np.random.default_rng(0), tolerance=0)
+    meet_fractions(
+        labels, fractions, None, sample.periodic, np.random.default_rng(0), tolerance=0, rounding=_ROUNDING
+    )
     return replace(sample, labels=labels)
 
 

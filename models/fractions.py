@@ -16,6 +16,7 @@ def meet_fractions(
     periodic: bool,
     rng: np.random.Generator,
     tolerance: float = TOLERANCE,
+    rounding: float = _ROUNDING,
 ) -> None:
     """Grow the phases that are short, a layer at a time, until the `free` cells have the fractions."""
     changeable = np.broadcast_to(True, labels.shape) if free is None else free
@@ -38,7 +39,7 @@ def meet_fractions(
         ]
         if donors:
             donor, places = donors[0], np.flatnonzero(beside & (labels == donors[0]))
-            pull = ndimage.gaussian_filter(own, _ROUNDING, output=np.float32, mode=edges).ravel()[places]
+            pull = ndimage.gaussian_filter(own, rounding, output=np.float32, mode=edges).ravel()[places]
         else:  # the phase is absent, or shut in by phases that have nothing to spare: it begins anew
             donor = short.argmin()
             places, pull = rng.choice(np.flatnonzero((labels == donor) & changeable), 1), np.zeros(1)

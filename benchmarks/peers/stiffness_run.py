@@ -1,6 +1,6 @@
 """Runs in an environment with muGrid and h5py: six loads, each with a fixed number of iterations.
 
-Arguments: the peer (`float32` or `float64` for muGrid, or the path of FANS), labels.npy, Lamé's constants
+Arguments: labels.npy, the peer (`float32` or `float64` for muGrid, or the path of FANS), Lamé's constants
 as JSON, and the iterations. It prints the seconds and the diagonal of the stiffness.
 """
 
@@ -92,7 +92,7 @@ def run_fans(labels, constants, iterations, program, folder):
 
 
 if __name__ == "__main__":
-    peer, path, constants, iterations = sys.argv[1:]
+    path, peer, constants, iterations = sys.argv[1:]
     given = np.load(path), np.array(json.loads(constants)), int(iterations)
     start = time.perf_counter()
     found = (

@@ -9,7 +9,7 @@ import pytest
 import mesoforge
 from tests.support.micrographs import blobs, degrade, encode, write_files
 from tests.support.service import free_port
-from workers.schemas import description, export, images, reconstruction, training
+from workers.schemas import description, export, images, reconstruction, study, training
 
 MASK = blobs((64, 64), size=2)
 
@@ -137,6 +137,7 @@ OF_SETS = ("specimens", "unreadable", "strike_out")  # which `measure` and `stri
     [
         ("upload", images.ImageOptions),
         ("reconstruct", reconstruction.ReconstructionOptions),
+        ("study", study.StudyOptions),
         ("describe", description.DescriptionOptions),
         ("export", export.ExportOptions),
         ("train", training.TrainingOptions),

@@ -72,6 +72,20 @@ def test_extend(run, generator):
     assert np.array_equal(tifffile.imread("out/sample-000.tif")[16:80, 16:80], MASK)
 
 
+def test_properties_studies_and_whole_decks(run, generator):
+    elastic = "--youngs-moduli 10 200 --poisson-ratios 0.3 0.3"
+    described = run(f"describe mask.png {elastic} --permeability --drainage")
+    assert all(title in described for title in ("Young's modulus", "permeability (px^2)", "entry diameter"))
+    assert "95% interval" in run(f"reconstruct --generator {generator} -o out {elastic}")
+    studied = run(
+        f"study --generator {generator} -o study --vary-shape 32x32 48x48 -n 3 --conductivities 1 5"
+    )
+    assert "are representative" in studied and Path("study/study.svg").exists()
+    run(f"export mask.png -o decks --formats abaqus damask --absorb 1 {elastic}")
+    assert "phase_1" not in Path("decks/image.material.yaml").read_text()
+    assert "go together" in run("describe mask.png --youngs-moduli 1 2", code=2)
+
+
 def test_upload_describe_export_list_delete(run):
     write_files(Path(), {"grey.png": encode(degrade(MASK // 200))})
     image = run("upload grey.png --pixel-size 0.5um --crop 0,0,48,64 --preview p.png --labels l.npy --json")

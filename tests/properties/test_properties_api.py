@@ -7,6 +7,7 @@ import pytest
 
 from tests.support.http import artifact, problem, succeeded, upload
 from tests.support.micrographs import blobs
+from tests.support.service import eventually, running_service
 
 STIFFNESS = {"youngs_moduli": [20, 200], "poisson_ratios": [0.3, 0.3]}
 TRANSPORT = {"conductivities": [1, 10]}
@@ -117,6 +118,20 @@ def test_a_study_follows_fractions_and_resolution(http, vary, ratio):
         < second["estimates"]["permeability"]["value"] / first["estimates"]["permeability"]["value"]
         < ratio[1]
     )
+
+
+def test_a_killed_worker_costs_a_study_one_sample(tmp_path):
+    def steps(message):
+        return [line for line in service.process.log.read_text().splitlines() if message in line]
+
+    with running_service(tmp_path / "data", workers=1, warm_up=()) as service, service.client() as http:
+        request = {"image_id": upload(http, blobs(size=2))["id"], "transport": TRANSPORT, "count": 8}
+        posted = http.post("/v1/studies", json=request | {"vary": {"coarsen": [1, 2]}})
+        eventually(lambda: len(steps('"outcome": "done"')) >= 3, seconds=200)
+        next(child for child in service.process.children() if "long" in child.cmdline()).kill()
+
+        assert len(succeeded(http, posted)["result"]["steps"]) == 2
+        assert len([line for line in steps("Step started") if '"step": "part"' in line]) in (16, 17)
 
 
 @pytest.mark.parametrize(

@@ -26,6 +26,10 @@ def fill(http):
         )
         for method in ("multiscale", "paper")
     ]
+    study = {"generator_id": drawn[0]["result"]["generator_id"], "count": 1, "vary": {"coarsen": [1, 2]}}
+    succeeded(
+        http, http.post("/v1/studies", json={**study, **SAMPLE, "transport": {"conductivities": [1, 5]}})
+    )
     examples = two_classes()
     dataset = http.post("/v1/datasets", files={"file": zipped(examples)}).raise_for_status().json()
     options = {"dataset_id": dataset["id"], "backbone": "dinov2-small", "folds": 2, "seed": 0}
