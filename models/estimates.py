@@ -148,8 +148,11 @@ def probe(
         down, up = (np.sqrt(share * ((sign * changes).max(axis=1).clip(0) ** 2).sum()) for sign in (-1, 1))
         # Moving interfaces makes no new paths, so its weaker answer falls short of a real material's.
         down, up = np.clip([up, down], [down, up], [2 * down, 2 * up])
-        rest = np.hypot(DEVIATES * doubt.length * ROWS[name].power, _SOLVER_ERROR)
-        responses[name] = Response(float(np.hypot(down, rest)), float(np.hypot(up, rest)), float(pairs.max()))
+        row = ROWS[name]
+        down, up = np.hypot([down, up], np.hypot(DEVIATES * doubt.length * row.power, _SOLVER_ERROR))
+        if row.understated_by:
+            up += np.log(max(each or 1 for each in row.understated_by(getattr(solved, row.solver)).values()))
+        responses[name] = Response(float(down), float(up), float(pairs.max()))
     return responses
 
 

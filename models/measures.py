@@ -92,6 +92,8 @@ class Property(Measure):
     """The name under which its mean gets an interval."""
     inverse_of: str | None = None
     """The estimate whose interval it takes, turned over."""
+    understated_by: Callable[[Any], Mapping[str, float | None]] | None = None
+    """The factor by which the boundary conditions may lower it."""
 
     def values(self, solved: Solutions) -> dict[str, float | None]:
         solution = getattr(solved, self.solver)
@@ -183,7 +185,7 @@ MEASURES: tuple[Measure, ...] = (
     Property("poisson_ratio", "Poisson's ratio", "stiffness", lambda found: found.poisson_ratios,
              unit="", labels=PLANES),
     Property("permeability", "permeability", "permeability", _by_axis("effective"),
-             unit="{length}^2", estimate="permeability"),
+             unit="{length}^2", estimate="permeability", understated_by=_by_axis("wall_factor")),
     Property("entry_diameter", "entry diameter", "drainage", lambda found: {found.axis: found.entry_diameter},
              unit="{length}"),
     Property("entry_pressure", "entry pressure", "drainage", lambda found: {found.axis: found.entry_pressure},

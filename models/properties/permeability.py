@@ -1,5 +1,6 @@
 """Permeability along each axis."""
 
+import math
 from dataclasses import dataclass
 
 from models.descriptors.summary import number
@@ -17,6 +18,8 @@ MILLIDARCY_M2 = 9.869233e-16
 class AxisPermeability:
     effective: float | None
     millidarcy: float | None
+    wall_factor: float | None
+    """About how much more permeable the material is without the sealed sides."""
     percolates: bool
     note: str | None
 
@@ -44,6 +47,7 @@ def solve_permeability(
         along[name] = AxisPermeability(
             effective=number(found * (size or 1) ** 2),
             millidarcy=size and number(found * size**2 / MILLIDARCY_M2),
+            wall_factor=1.0 if flow.periodic else number(_wall_factor(material, flow.phase, axis, found)),
             percolates=found > 0,
             note=None if found else f"{material.phase_names[flow.phase]} does not percolate along {name}.",
         )
@@ -52,3 +56,10 @@ def solve_permeability(
         Permeability(flow.phase, flow.periodic, material.shape, unit, porosity, along),
         FieldSlice.of(f"Speed of flow along {name}", speeds),
     )
+
+
+def _wall_factor(material: Material, phase: int, axis: int, permeability: float) -> float:
+    """By Brinkman's equation, a wall stills a layer as thick as the root of permeability over porosity."""
+    layer = math.sqrt(permeability / (material.fractions[phase] or 1))
+    widths = [side * step for side, step in zip(material.shape, material.spacing, strict=True)]
+    return math.prod(1 + 2 * layer / width for across, width in enumerate(widths) if across != axis)

@@ -130,6 +130,7 @@ class SolvedStiffness(BaseModel):
 class AxisPermeability(BaseModel):
     effective: float | None
     millidarcy: float | None = Field(description="Null where the pixel size is unknown.")
+    wall_factor: float | None = Field(description="About how much higher it is without the sealed sides.")
     percolates: bool
     note: str | None
 
