@@ -21,10 +21,11 @@ from workers.heartbeat import Heartbeat
 from workers.logs import configure_logs, log_context
 from workers.patience import patiently
 from workers.runner import Runner
-from workers.schemas.kinds import WARMED_ON
 
 log = logging.getLogger("workers.process")
 
+WARMED_ON = {"reconstruction": "long", "description": "short", "classification": "short", "image": "image"}
+"""The queue whose workers call each task's `warm_up()` before they take jobs."""
 # Imports take a tenth less time, and garbage stays longer, which a worker for one command can afford.
 _RARE_COLLECTIONS = 20_000
 

@@ -44,7 +44,8 @@ while len(values) < 8 or np.ptp(values[-len(values) // 3 :]) > 3e-3 * values[-1]
         flow.time_step()
     seconds.append(seconds[-1] + time.perf_counter() - start)
     flow.post_run()
-    speed = flow.data_handling.gather_array(flow.velocity_data_name)[..., 0]
+    # It reads the velocity after the collision, which has added one step's force.
+    speed = flow.data_handling.gather_array(flow.velocity_data_name)[..., 0] - FORCE
     values.append(float(speed[~solid].sum(dtype=float)) / solid.size * (1 / rate - 0.5) / 3 / FORCE)
 near = np.flatnonzero(np.abs(np.divide(values, values[-1]) - 1) > 0.01)[-1] + 1
 print(json.dumps({"value": values[-1], "seconds": seconds[near], "steps": int(near) * STEPS}))

@@ -21,8 +21,10 @@ from models.properties.multigrid import multigrid
 from models.threads import one_blas_thread
 
 STAGE = "solving flow"
-SETTLING_ITERATIONS = 6
+SETTLING_ITERATIONS = 4
 """The estimate swings about its limit, so a shorter pause can be a turning point."""
+SWING = 3
+"""Its range over that pause is about this many times the error that is left."""
 WALL_OPENING = 5 / 6
 """What a face passes, for each wall beside it. This makes a slit exact, where full faces would let one of
 n cells pass 2/n² too much."""
@@ -148,7 +150,7 @@ def _solve(
     def watch(state: np.ndarray) -> None:
         history.append(work(state))
         progress(STAGE, len(history) / (len(history) + 15))
-        if is_settled(history, SETTLING_ITERATIONS, tolerance):
+        if is_settled(history, SETTLING_ITERATIONS, SWING * tolerance):
             raise _Settled(state)
 
     system, inverse = (LinearOperator((ends[-1],) * 2, each, dtype=float) for each in (apply, precondition))

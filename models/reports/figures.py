@@ -11,7 +11,6 @@ from functools import cache
 from matplotlib import font_manager, rc_context
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from mpl_toolkits.axes_grid1.anchored_artists import AnchoredSizeBar
 from noto_cjk_sans_jp_regular import FONT_PATH
 
 FORMATS = ("png", "svg", "pdf")
@@ -90,6 +89,8 @@ def scale_bar(width: float, pixel_size_m: float | None) -> tuple[float, str]:
 
 def add_scale_bar(axes: Axes, pixel_size_m: float | None) -> None:
     """On axes that show an image, with x in its pixels."""
+    from mpl_toolkits.axes_grid1.anchored_artists import AnchoredSizeBar  # slow to import, and seldom needed
+
     left, right = axes.get_xlim()
     width = abs(right - left)
     pixels, text = scale_bar(width, pixel_size_m)

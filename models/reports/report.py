@@ -108,7 +108,9 @@ def draw_report(
         axes = page.axes(MARGIN + 40 + index % 3 * 345, plots_top + LINE + index // 3 * PLOT_ROW, 285, 180)
         _plot(axes, metrics, curve, scale)
         axes.set_title(title, size=10, y=1)
-        axes.set_xlabel(f"{'diameter' if curve is _pore_sizes else 'length'} ({unit})", size=9, labelpad=2)
+        axes.set_xlabel(f"{'diameter' if curve is _pore_sizes else 'length'} ({unit})", size=9)
+        for axis in (axes.xaxis, axes.yaxis):  # or each would lay out its ticks once more to find a place
+            axis.set_label_coords(0.5, -0.13)
     _draw_key(page, metrics, 1085, plots_top + 10)
     for index, solved_row in enumerate(solved):
         x, y = MARGIN + index % 2 * 2 * (PANEL + GAP), solved_top + index // 2 * (PANEL + 3 * LINE)

@@ -6,7 +6,6 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.backends.backend_pdf import PdfPages
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, MaxNLocator, NullLocator
 from PIL import Image
@@ -85,6 +84,8 @@ def write_report(
         is_heading = paragraph in ("Methods", "Settings", "References")
         pages.write(paragraph, size=8, weight="bold" if is_heading else "normal", gap=is_heading)
     pages.write(f"Checked by {'_' * 34}   Date {'_' * 16}   Signature {'_' * 30}", gap=3)
+    from matplotlib.backends.backend_pdf import PdfPages  # slow to import, and most jobs write no PDF
+
     with PdfPages(buffer, metadata={"CreationDate": None}) as pdf:
         for page in (*pages.figures, figure):
             pdf.savefig(page)
