@@ -68,7 +68,7 @@ def truth_of(name, ndim):
 def run_case(name, seed, shape, is_whole):
     reference = material(np.ascontiguousarray(material_section(name, seed)))
     pressed = name.startswith("aligned") and len(shape) == 3
-    request = SampleRequest(shape, seed, through_thickness=0 if pressed else None)
+    request = SampleRequest(shape, seed, periodic=is_whole, through_thickness=0 if pressed else None)
     sample = train(reference, seed=seed).draw(reference, request, 0).material
     physics, assessor = physics_of(name, len(shape), is_whole), Assessor(References((reference,)))
     solved, checked = solve(sample, physics).solutions, is_checked(assessor.references, request)

@@ -29,10 +29,10 @@ def reconstruct(options: ReconstructionOptions, space: CurrentWorkspace) -> Job:
     The job gives `sample-000.tif` and on, `metrics.json`, `metrics.csv` and `report.png`. Its result
     holds `generator_id`, with which later jobs make more samples without training.
     """
-    uses, (sample,) = _check(space, options, [(options, 1)])
+    uses, method, (sample,) = _check(space, options, [(options, 1)])
     if options.measures_objects:
         plan_samples(options, 1, sample, (), space.settings.worker_memory_bytes)
-    return space.submit("reconstruction", options, uses=uses)
+    return space.submit("reconstruction", plan.tiled_if_solved_so(options, method), uses=uses)
 
 
 @router.post("/v1/studies", status_code=202)
@@ -41,14 +41,14 @@ def study(options: StudyOptions, space: CurrentWorkspace) -> Job:
 
     The job gives `study.csv` and `study.svg`, with intervals. A study of size says what is representative.
     """
-    uses, _ = _check(space, options, options.steps())
-    return space.submit("study", options, uses=uses)
+    uses, method, _ = _check(space, options, options.steps())
+    return space.submit("study", plan.tiled_if_solved_so(options, method), uses=uses)
 
 
 def _check(
     space: Workspace, options: Sampling, steps: Sequence[tuple[Sampling, int]]
-) -> tuple[list[Resource], list[Header]]:
-    """Refuse what cannot be done. Returns what the job uses, and the samples of each step and coarsening."""
+) -> tuple[list[Resource], str, list[Header]]:
+    """Refuse what cannot be done. Returns what the job uses, its method, and the samples of each step."""
     uses = SegmentedImages(space, options.image_ids).resources
     headers = {image.id: image_header(image) for image in uses}.__getitem__
     generator = space.resource("generator", options.generator_id) if options.generator_id else None
@@ -70,7 +70,7 @@ def _check(
             check_memory([side // step.export.coarsen for side in shape], references, available, exported)
         plan.check_job_size(shape, options.count * len(steps))
         samples.append(replace(references[0], shape=shape))
-    return uses, samples
+    return uses, planned.method, samples
 
 
 add_resource_routes(router, "/v1/generators", "generator", GeneratorDocument)

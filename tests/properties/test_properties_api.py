@@ -59,6 +59,7 @@ def test_a_description_solves_everything_in_one_request(http):
 
 def test_estimates_hold_the_reference_and_are_wider_than_the_samples_scatter(http, drawn):
     estimates, metrics = drawn["result"]["estimates"], json.loads(artifact(http, drawn, "metrics.json"))
+    assert drawn["options"]["periodic"]
     assert {"conductivity", "youngs_modulus", "permeability", "mean_diameter"} <= estimates.keys()
     for name in ("youngs_modulus", "permeability"):
         reference, *samples = (

@@ -133,6 +133,15 @@ def plan_reconstruction(
     return replace(plan, offset=requests.place_kept(kept, shape, options.condition.offset))
 
 
+def tiled_if_solved_so[T: Sampling](options: T, method: str) -> T:
+    """Under periodic conditions, faces that do not match would cut a sparse phase."""
+    is_tiled = options.stiffness or any(
+        each and each.periodic for each in (options.transport, options.permeability)
+    )
+    is_open = "periodic" not in options.model_fields_set and method != "paper" and options.condition is None
+    return options.model_copy(update={"periodic": True}) if is_tiled and is_open else options
+
+
 def check_job_size(shape: tuple[int, ...], count: int) -> None:
     if count > (most := limits.MAX_JOB_PIXELS // math.prod(shape)):
         raise LimitError(

@@ -119,7 +119,10 @@ class Sampling(Solving, Reporting, JobOptions):
     )
     count: int = Field(1, ge=1, le=MAX_COUNT)
     seed: int | None = Field(None, ge=0, lt=2**63, description="By default, a random one, which is recorded.")
-    periodic: bool = Field(False, description="Make samples that tile with no seam.")
+    periodic: bool = Field(
+        False,
+        description="Make samples that tile with no seam. It defaults to true where a solver tiles them.",
+    )
     scatter: Literal["matched", "natural"] = Field(
         "matched", description="Steer each sample to the reference's statistics, or let them vary."
     )

@@ -13,7 +13,7 @@ MAX_STEPS = 32
 
 
 class Vary(Options):
-    """Exactly one of these."""
+    """Exactly one of these. It takes the place of the option of the same name."""
 
     shape: list[Shape] | None = Field(None, min_length=2, max_length=MAX_STEPS)
     coarsen: list[Annotated[int, Field(ge=1, le=64)]] | None = Field(
@@ -64,8 +64,6 @@ class StudyOptions(Sampling):
             raise ValueError(
                 "a study cannot follow drainage or triple_phase_boundary, which have no interval"
             )
-        if getattr(self, self.vary.name, None):
-            raise ValueError(f"{self.vary.name} is given twice: on its own, and in vary")
         if self.count * len(getattr(self.vary, self.vary.name)) > MAX_COUNT:
             raise ValueError(f"a study has at most {MAX_COUNT} samples in all")
         if self.vary.shape and "scatter" not in self.model_fields_set:
