@@ -11,9 +11,10 @@ unexport PYTHONDONTWRITEBYTECODE
 run: install ## Serve on http://127.0.0.1:8000; ARGS="--port 8080" passes options on
 	$(BIN)/mesoforge serve $(ARGS)
 
+# As in the workers, idle BLAS threads must not spin on the other half's core.
 test: dev ## ARGS="tests/service -x" passes options on
 	$(MAKE) --jobs 2 tools kernels
-	$(BIN)/pytest --numprocesses 2 --dist loadgroup $(ARGS)
+	OPENBLAS_THREAD_TIMEOUT=12 $(BIN)/pytest --numprocesses 2 --dist loadgroup $(ARGS)
 
 tools: dev
 	$(BIN)/python -m tests.support.install_tools

@@ -8,13 +8,14 @@ from tests.support.service import running_service
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+FIRST_HALF = ("service", "releases", "properties")
 
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     """`make test` runs two halves of about equal length side by side. Each starts its own servers."""
     for item in items:
-        first = item.path.parent.name == "service" or item.path.name == "test_manual.py"
+        first = item.path.parent.name in FIRST_HALF or item.path.name == "test_manual.py"
         item.add_marker(pytest.mark.xdist_group("first" if first else "second"))
 
 

@@ -23,7 +23,7 @@ from models.threads import one_blas_thread
 STAGE = "solving flow"
 SETTLING_ITERATIONS = 4
 """The estimate swings about its limit, so a shorter pause can be a turning point."""
-SWING = 3
+SWING = 2
 """Its range over that pause is about this many times the error that is left."""
 WALL_OPENING = 5 / 6
 """What a face passes, for each wall beside it. This makes a slit exact, where full faces would let one of

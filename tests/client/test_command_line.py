@@ -1,6 +1,7 @@
 import csv
 import json
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -90,7 +91,8 @@ def test_upload_describe_export_list_delete(run):
     write_files(Path(), {"grey.png": encode(degrade(MASK // 200))})
     image = run("upload grey.png --pixel-size 0.5um --crop 0,0,48,64 --preview p.png --labels l.npy --json")
     assert (image["pixel_size_m"], np.load("l.npy").shape) == (5e-7, (64, 48))
-    assert "conductivity along x" in run(f"describe {image['id']} --conductivities 1 0.1")
+    described = run(f"describe {image['id']} --conductivities 1 0.1")
+    assert re.search(r"effective conductivity .* x 0\.\d+, y 0\.\d+", described)
     assert "matches" in run("describe mask.png mask.png")
     job = run(f"export {image['id']} --formats vti inp -o mesh --json")
     assert sorted(path.suffix for path in Path("mesh").iterdir()) == [".inp", ".vti"]
