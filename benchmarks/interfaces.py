@@ -107,7 +107,7 @@ def through_http(http, case, path):
 
     def save(response):
         for artifact in succeeded(http, response)["artifacts"]:
-            (path.parent / artifact["name"]).write_bytes(http.get(artifact["url"]).content)
+            (path.parent / Path(artifact["name"]).name).write_bytes(http.get(artifact["url"]).content)
 
     match case.feature:
         case "upload" | "classify" | "audit":
