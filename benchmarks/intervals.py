@@ -1,12 +1,11 @@
 """How often the interval of an estimate holds the true value, for volumes made from one section.
 
-    python -m benchmarks.intervals sections [--first-seed N] [--each N] [--solved N]
-    python -m benchmarks.intervals images
+    python -m benchmarks.intervals [--first-seed N] [--each N] [--solved N]
 
 Each generated material gives `each` independent 256 x 256 sections, and each of those one default sample. The
 first `solved` of them are also solved for stiffness and permeability. The truth is the mean of five other
 96^3 pieces. Pores conduct in sintered_spheres; elsewhere phase 1 conducts 100 times better, and is 10 times
-stiffer. With `images`, samples are images, and the truth is that of other sections.
+stiffer.
 """
 
 import argparse
@@ -18,7 +17,7 @@ from pathlib import Path
 
 import numpy as np
 
-from models.batches import is_checked, probe_first
+from models.batches import probe_first
 from models.comparison.assessor import Assessor
 from models.estimates import estimate, values_of
 from models.properties.solving import solve
@@ -29,52 +28,45 @@ from tests.support.generating import material, train
 from tests.support.judging import load_tool, material_section
 
 OUTPUT = Path(__file__).parent / "output"
-TRUE_SHAPE = (96, 96, 96)
+SHAPE, TRUE_SHAPE = (64, 64, 64), (96, 96, 96)
 
 
-def physics_of(name, ndim, is_whole):
+def physics_of(name, is_whole):
     porous = name == "sintered_spheres"
-    conduction = Conduction([1, 0] if porous and ndim == 3 else [1, 100 if ndim == 3 else 10])
+    conduction = Conduction([1, 0] if porous else [1, 100])
     if not is_whole:
         return Physics(conduction)
-    return Physics(
-        conduction, Elasticity([0 if porous else 1, 10], [0.3, 0.3]), Flow() if ndim == 3 else None
-    )
+    return Physics(conduction, Elasticity([0 if porous else 1, 10], [0.3, 0.3]), Flow())
 
 
 @cache
-def truth_of(name, ndim):
-    stored = OUTPUT / f"truth-{name}-{ndim}.json"
+def truth_of(name):
+    stored = OUTPUT / f"truth-{name}.json"
     if not stored.exists():
         make = load_tool("materials").MATERIALS[name]
         pieces = [make(TRUE_SHAPE, seed) for seed in range(10, 15)]
-        if ndim == 2:
-            slab = make((256, 256, 256), 10)
-            pieces = list(np.moveaxis(slab, 1, 0)[::8].copy())
-        physics = physics_of(name, ndim, True)
+        physics = physics_of(name, True)
         # Flow is slow, and differs little between pieces, so each piece takes one axis.
-        flows = [physics.permeability and Flow(axes="zyx"[n % 3]) for n in range(len(pieces))]
+        flows = [Flow(axes="zyx"[n % 3]) for n in range(len(pieces))]
         found = [
             values_of(solve(material(piece), Physics(physics.transport, physics.stiffness, flow)).solutions)
             for piece, flow in zip(pieces, flows, strict=True)
         ]
         means = {key: np.mean([each[key] for each in found if key in each]) for own in found for key in own}
-        if physics.permeability:
-            means["permeability"] = np.mean([means[f"permeability_{axis}"] for axis in "xyz"])
+        means["permeability"] = np.mean([means[f"permeability_{axis}"] for axis in "xyz"])
         stored.write_text(json.dumps(means))
     return json.loads(stored.read_text())
 
 
-def run_case(name, seed, shape, is_whole):
+def run_case(name, seed, is_whole):
     reference = material(np.ascontiguousarray(material_section(name, seed)))
-    pressed = name.startswith("aligned") and len(shape) == 3
-    request = SampleRequest(shape, seed, periodic=is_whole, through_thickness=0 if pressed else None)
+    pressed = name.startswith("aligned")
+    request = SampleRequest(SHAPE, seed, periodic=is_whole, through_thickness=0 if pressed else None)
     sample = train(reference, seed=seed).draw(reference, request, 0).material
-    physics, assessor = physics_of(name, len(shape), is_whole), Assessor(References((reference,)))
-    solved, checked = solve(sample, physics).solutions, is_checked(assessor.references, request)
-    responses = probe_first(assessor, sample, solved, request, physics, 1, checked=checked)
-    beside = values_of(solve(reference, physics).solutions) if checked else None
-    found, truth = estimate([values_of(solved)], responses, beside), truth_of(name, len(shape))
+    physics, assessor = physics_of(name, is_whole), Assessor(References((reference,)))
+    solved = solve(sample, physics).solutions
+    responses = probe_first(assessor, sample, solved, request, physics, 1, checked=False)
+    found, truth = estimate([values_of(solved)], responses), truth_of(name)
     ratios = {
         key: [np.inf if end is None else end / truth[key] for end in (own.value, own.low, own.high)]
         for key, own in found.items()
@@ -107,17 +99,16 @@ def report(cases):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("kind", choices=["sections", "images"])
     parser.add_argument("--first-seed", type=int, default=300)
     parser.add_argument("--each", type=int, default=10)
     parser.add_argument("--solved", type=int, default=2)
     arguments = parser.parse_args()
-    shape, names = (64,) * 3 if arguments.kind == "sections" else (256, 256), load_tool("materials").MATERIALS
+    names = load_tool("materials").MATERIALS
     OUTPUT.mkdir(exist_ok=True)
     with Pool(2) as pool:
-        pool.starmap(truth_of, [(name, len(shape)) for name in names], 1)
+        pool.map(truth_of, names, 1)
         cases = [
-            (name, arguments.first_seed + n, shape, n < arguments.solved)
+            (name, arguments.first_seed + n, n < arguments.solved)
             for n in range(arguments.each)
             for name in names
         ]

@@ -139,6 +139,7 @@ def assess_batch(
     if not physics.is_empty and (window := _window(references, request)):
         solved = solve(first.view(centre(first.labels, window)), physics, progress).solutions
         notes += _window_note(references, window)
+    notes += [f"{each.name}: {note}" for each in samples[:1] for note in each.notes]
     fractions = request.phase_fractions or references.fractions.tolist()
     metrics = assemble_metrics(
         assessor.reference(solved, beside_images=len(request.shape) == 2),

@@ -34,6 +34,13 @@ class Solutions:
     drainage: Drainage | None = None
     triple_phase_boundary: TriplePhaseBoundary | None = None
 
+    @property
+    def notes(self) -> list[str]:
+        """Why values are 0, or missing."""
+        solved = [getattr(self, name) for name in SOLVERS]
+        parts = [part for each in solved for part in (each, *getattr(each, "axes", {}).values())]
+        return list(dict.fromkeys(note for part in parts if (note := getattr(part, "note", None))))
+
 
 UNSOLVED = Solutions()
 

@@ -85,7 +85,7 @@ def _plot_values(axes: Axes, metrics: Metrics, row: Property) -> None:
         axes.plot(places, reference[0, shown], "D", color=PALETTE[1], fillstyle="none", label="reference")
     axes.set_xticks(places, [row.labels[index] for index in shown])
     axes.set_xlim(-0.6, len(shown) - 0.4)
-    axes.set_title(with_unit(row, metrics.length_unit), size=10, pad=14)
+    axes.set_title(with_unit(row, metrics.length_unit), size=9, pad=14)
     axes.legend(loc="upper center", bbox_to_anchor=(0.5, -0.1), ncols=2, frameon=False, fontsize=8)
 
 
@@ -93,7 +93,7 @@ def _plot_drainage(axes: Axes, metrics: Metrics) -> None:
     for found in [*metrics.samples, metrics.reference]:
         if curve := found.drainage:
             look: Mapping = {"color": PALETTE[1 if found is metrics.reference else 0], "linewidth": 1}
-            axes.semilogy(curve.saturations, curve.pressures or curve.diameters, **look)
+            axes.plot(curve.saturations, curve.pressures or curve.diameters, **look)
     of = "pressure (Pa)" if metrics.pixel_size_m else "diameter (px)"
     axes.set_title(f"Drainage: {of}", size=10, pad=14)
     axes.set_xlabel("saturation", size=9, labelpad=2)

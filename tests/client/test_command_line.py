@@ -77,6 +77,7 @@ def test_properties_studies_and_whole_decks(run, generator):
     elastic = "--youngs-moduli 10 200 --poisson-ratios 0.3 0.3"
     described = run(f"describe mask.png {elastic} --permeability --drainage")
     assert all(title in described for title in ("Young's modulus", "permeability (px^2)", "entry diameter"))
+    assert "does not percolate along x" in run("describe mask.png --conductivities 0 1")
     assert "95% interval" in run(f"reconstruct --generator {generator} -o out {elastic}")
     studied = run(
         f"study --generator {generator} -o study --vary-shape 32x32 48x48 -n 3 --conductivities 1 5"

@@ -141,7 +141,7 @@ def _describe(
         other,
         solved=[each.solutions for each in solved],
         max_lag=options.max_lag,
-        warnings=warnings,
+        warnings=[*warnings, *solved[0].solutions.notes],
         progress=portion(job.progress, solved_at, 0.9),
     )
     rows = arrange(references.images, {"Compared": other} if other else {})

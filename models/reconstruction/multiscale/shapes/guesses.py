@@ -30,6 +30,7 @@ _SLENDER: list[tuple[Form, float, float]] = [
     ("box", 1 / 5, 0.1),
     ("box", 5, 0.1),
 ]
+_MOST_DISCS = 0.75  # beyond this fraction, discs are hardly seen as such
 _ALIGNED = 6.0  # the texture with which flattened or drawn-out grains start
 
 
@@ -69,7 +70,7 @@ def _bodies(plain: Bodies, flat: bool) -> Iterator[Bodies]:
     for form, aspect, spread in _COMPACT + _OVAL:
         packed = replace(plain, form=form, aspect=aspect, spread=spread, crowding=crowding)
         yield packed
-        if flat and form == "ellipsoid" and aspect == 1 and sparse:
+        if flat and form == "ellipsoid" and aspect == 1 and plain.fraction < _MOST_DISCS:
             yield replace(packed, upright=True)
 
 
