@@ -93,7 +93,7 @@ def _plot_drainage(axes: Axes, metrics: Metrics) -> None:
     for found in [*metrics.samples, metrics.reference]:
         if curve := found.drainage:
             look: Mapping = {"color": PALETTE[1 if found is metrics.reference else 0], "linewidth": 1}
-            axes.plot(curve.saturations, curve.pressures or curve.diameters, **look)
+            axes.plot(*np.array([curve.saturations, curve.pressures or curve.diameters], float), **look)
     of = "pressure (Pa)" if metrics.pixel_size_m else "diameter (px)"
     axes.set_title(f"Drainage: {of}", size=10, pad=14)
     axes.set_xlabel("saturation", size=9, labelpad=2)
