@@ -86,7 +86,7 @@ def _read_specimens(path: Path) -> dict[str, str]:
     records = (dict(zip(names, row, strict=False)) for row in rows)
     return {
         # Our own tables put an apostrophe before what a spreadsheet would take for a number or a formula.
-        row["image"].removeprefix("'").replace("\\", "/"): row["specimen"].removeprefix("'")
+        row["image"].removeprefix("'").replace("\\", "/"): " ".join(row["specimen"].removeprefix("'").split())
         for row in records
         if row.get("image") and row.get("specimen")
     }
