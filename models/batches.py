@@ -75,6 +75,8 @@ def probe_first(
     checked: bool,
 ) -> dict[str, Response]:
     """What the intervals need of the first of `count` samples. For `checked`, see `is_checked`."""
+    if physics.is_empty:
+        return {}
     doubt = Doubt.of(
         assessor.representativeness,
         assessor.references.fractions,

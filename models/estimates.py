@@ -44,6 +44,8 @@ ROWS: dict[str, Property] = {
     for suffix in ("", *(f"_{axis}" for axis in AXES if row.labels == AXES))
 }
 """By the name of the estimate."""
+MEANS = tuple(str(row.estimate) for row in ESTIMATED)
+"""The estimates that are not of one axis."""
 Values = dict[str, float]
 
 

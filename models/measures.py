@@ -49,6 +49,9 @@ class Measure:
         before, length, after = (self.unit or "").partition("{length}")
         return (-1 if before else 1) * int(after[1:] or 1) if length else 0
 
+    def unit_in(self, length_unit: str) -> str:
+        return (self.unit or "").format(length=length_unit)
+
     def column_name(self, length_unit: str) -> str:
         suffix = f"_{'per_' * (self.power < 0)}{length_unit}{abs(self.power) if self.power**2 > 1 else ''}"
         return (self.column or self.name) + (suffix if self.power else "")

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from models.descriptors.tallies import Estimate
-from models.estimates import ROWS, Values
+from models.estimates import MEANS, ROWS, Values
 
 _DEVIATES = 1.96
 _LEAST_SAMPLES = 3  # a size with fewer tells nothing of its scatter
@@ -36,8 +36,7 @@ def representative_sides(steps: Sequence[Step], tolerance: float) -> dict[str, i
 
     The variance falls with the volume (Kanit et al. 2003), and the bias from the faces with the side.
     """
-    names = [name for name, row in ROWS.items() if name == row.estimate]
-    shared = [name for name in names if all(name in step.estimates for step in steps)]
+    shared = [name for name in MEANS if all(name in step.estimates for step in steps)]
     return {name: _least_side(steps, name, tolerance) for name in shared}
 
 
@@ -69,6 +68,10 @@ def in_drawn_pixels(values: Values, coarsen: int) -> Values:
     return {name: value * coarsen ** ROWS[name].power for name, value in values.items()}
 
 
+def is_extrapolated(side: int, steps: Sequence[Step]) -> bool:
+    return side > max(step.side for step in steps) + 0.5
+
+
 def size_sentence(sides: Mapping[str, int | None], steps: Sequence[Step], tolerance: float) -> str:
     if not sides or None in sides.values():
         return (
@@ -76,8 +79,10 @@ def size_sentence(sides: Mapping[str, int | None], steps: Sequence[Step], tolera
             f"{_LEAST_SAMPLES} samples of each size, with natural scatter, and a property above 0."
         )
     name = max(sides, key=lambda each: sides[each] or 0)
-    side, largest = sides[name] or 0, max(step.side for step in steps)
-    beyond = " That is beyond the sizes that were tried, so it is extrapolated." * (side > largest + 0.5)
+    side = sides[name] or 0
+    beyond = " That is beyond the sizes that were tried, so it is extrapolated." * is_extrapolated(
+        side, steps
+    )
     return (
         f"Samples of {side} pixels a side are representative: 19 in 20 are within {100 * tolerance:.3g}% "
         f"in {ROWS[name].title}.{beyond}"

@@ -189,7 +189,7 @@ def _finding(
         title=row.title,
         group=row.group,
         role=role,
-        unit=row.unit and row.unit.format(length=length_unit),
+        unit=row.unit and row.unit_in(length_unit),
         labels=list(row.labels) if isinstance(row, Property) else [phase.name for phase in reference.phases],
         reference=own or _medians([sample.expected.get(row.name) for sample in samples]),
         samples=_medians(values),

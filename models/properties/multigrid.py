@@ -46,11 +46,11 @@ def multigrid(matrix: sparse.csr_array, active: np.ndarray, floating: bool = Fal
 
     def cycle(residual: np.ndarray) -> np.ndarray:
         field, left = np.empty_like(residual), np.zeros_like(residual)
-        _sweep_forward(*below, inverse, residual, field, left)
+        _sweep(*below, inverse, residual, field, left, False)
         correction = COARSE_WEIGHT * coarse(np.bincount(groups, left, count))
         field += correction.take(groups)
         left[:] = residual
-        _sweep_back(*below, inverse, field, left)
+        _sweep(*below, inverse, left, field, left, True)
         return field
 
     return cycle
@@ -66,7 +66,7 @@ def _groups(links: sparse.coo_array, diagonal: np.ndarray, active: np.ndarray) -
 
 
 @kernel
-def _sweep_forward(
+def _sweep(
     starts: np.ndarray,
     columns: np.ndarray,
     values: np.ndarray,
@@ -74,31 +74,17 @@ def _sweep_forward(
     source: np.ndarray,
     field: np.ndarray,
     left: np.ndarray,
+    backward: bool,
 ) -> None:
-    """Gauss-Seidel from a field of zeros, given the part below the diagonal. `left` gains the residual."""
-    for row in range(len(field)):
+    """Gauss-Seidel, given the part below the diagonal. What the part above takes is charged to `left`.
+
+    Forward, from a field of zeros, that is the residual. Backward, `left` must be the source itself.
+    """
+    for n in range(len(field)):
+        row = len(field) - 1 - n if backward else n
         total = source[row]
         for entry in range(starts[row], starts[row + 1]):
             total -= values[entry] * field[columns[entry]]
         field[row] = own = total * inverse[row]
         for entry in range(starts[row], starts[row + 1]):
             left[columns[entry]] -= values[entry] * own
-
-
-@kernel
-def _sweep_back(
-    starts: np.ndarray,
-    columns: np.ndarray,
-    values: np.ndarray,
-    inverse: np.ndarray,
-    field: np.ndarray,
-    source: np.ndarray,
-) -> None:
-    """The same in reverse order. It spoils `source`."""
-    for row in range(len(field) - 1, -1, -1):
-        total = source[row]
-        for entry in range(starts[row], starts[row + 1]):
-            total -= values[entry] * field[columns[entry]]
-        field[row] = own = total * inverse[row]
-        for entry in range(starts[row], starts[row + 1]):
-            source[columns[entry]] -= values[entry] * own

@@ -21,12 +21,8 @@ def solved_rows(metrics: Metrics) -> list[Property]:
     return list(reversed(first.values()))
 
 
-def unit_of(row: Property, length_unit: str) -> str:
-    return (row.unit or "").format(length=length_unit).replace("^2", "²")
-
-
 def with_unit(row: Property, length_unit: str) -> str:
-    unit = unit_of(row, length_unit)
+    unit = row.unit_in(length_unit).replace("^2", "²")
     return row.title[0].upper() + row.title[1:] + (f" ({unit})" if unit else "")
 
 

@@ -5,11 +5,11 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from matplotlib.figure import Figure
 
-from models.estimates import ROWS
+from models.estimates import MEANS, ROWS
 from models.io.limits import describe_shape
 from models.reports.colours import PALETTE
 from models.reports.figures import label, publishable
-from models.reports.properties import unit_of, with_unit
+from models.reports.properties import with_unit
 from models.reports.tables import TIDY_COLUMNS, write_table
 from models.studies import Step
 
@@ -22,7 +22,7 @@ def study_tables(steps: Sequence[Step], length_unit: str) -> dict[str, bytes]:
     for number, step in enumerate(steps):
         start = [number, describe_shape(step.shape), round(step.side, 2), step.coarsen, *step.phase_fractions]
         for name, found in step.estimates.items():
-            unit = unit_of(ROWS[name], length_unit).replace("²", "^2")
+            unit = ROWS[name].unit_in(length_unit)
             estimates.append([*start, len(step.samples), name, found.value, found.low, found.high, unit])
             samples += [[*start, index, name, each[name], unit] for index, each in enumerate(step.samples)]
     return {
@@ -40,8 +40,7 @@ def draw_study(
     representative: Mapping[str, int | None],
 ) -> Figure:
     """A panel for each property's mean: its interval, and each sample."""
-    names = [name for name, row in ROWS.items() if name == row.estimate]
-    names = [name for name in names if any(name in step.estimates for step in steps)]
+    names = [name for name in MEANS if any(name in step.estimates for step in steps)]
     phase = int(np.ptp([step.phase_fractions for step in steps], axis=0).round(6).argmax())
     by_option: dict[str, tuple[str, list[float]]] = {
         "shape": ("side (px)", [step.side for step in steps]),

@@ -13,7 +13,7 @@ Rows = Iterator[Sequence[object]]
 
 def tidy_tables(metrics: Metrics) -> dict[str, bytes]:
     estimates = [
-        (name, found.value, found.low, found.high, (ROWS[name].unit or "").format(length=metrics.length_unit))
+        (name, found.value, found.low, found.high, ROWS[name].unit_in(metrics.length_unit))
         for name, found in metrics.estimates.items()
     ]
     return ({"estimates.csv": write_table(TIDY_COLUMNS, estimates)} if estimates else {}) | {
@@ -34,7 +34,7 @@ def _numbers(metrics: Metrics) -> Rows:
     for of, found in _named(metrics):
         for name, values in found.measures.items():
             measure = BY_NAME[name]
-            unit = (measure.unit or "").format(length=metrics.length_unit)
+            unit = measure.unit_in(metrics.length_unit)
             by_phase = [(phase.name, None) for phase in metrics.reference.phases]
             places = [(None, axis) for axis in measure.labels] if isinstance(measure, Property) else by_phase
             for place, value in zip(places, values, strict=True):

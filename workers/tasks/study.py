@@ -14,7 +14,7 @@ from models.properties.solving import solve
 from models.reports.figures import render_all
 from models.reports.statistics_methods import estimate_steps, property_steps
 from models.reports.studies import draw_study, study_tables
-from models.studies import Step, in_drawn_pixels, representative_sides, size_sentence
+from models.studies import Step, in_drawn_pixels, is_extrapolated, representative_sides, size_sentence
 from workers.context import JobContext, Split
 from workers.microstructure.artifacts import add_exports, add_image
 from workers.microstructure.generators import prepare, train_and_store
@@ -131,6 +131,6 @@ def _representative(
         tolerance=tolerance,
         side_px=side,
         side_m=pixel_size_m and side * pixel_size_m,
-        extrapolated=side > max(step.side for step in steps) + 0.5,
+        extrapolated=is_extrapolated(side, steps),
         by_property=known,
     )
