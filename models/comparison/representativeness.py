@@ -69,12 +69,13 @@ def check_representativeness(images: Sequence[Material], counts: Counts) -> Repr
 
 def correlation_length(counts: Counts) -> float:
     """The distance in pixels at which the slowest rescaled radial S2 first falls to 1/e."""
-    lengths = [1 - 1 / np.e]
+    level = np.exp(-1)
+    lengths = [1 - level]
     for curve in counts.radial_correlation[(counts.fractions > 0) & (counts.fractions < 1)]:
-        below = np.flatnonzero(curve < 1 / np.e)
+        below = np.flatnonzero(curve < level)
         if len(below):
             lag = below[0]
-            lengths.append(lag - (1 / np.e - curve[lag]) / (curve[lag - 1] - curve[lag]))
+            lengths.append(lag - (level - curve[lag]) / (curve[lag - 1] - curve[lag]))
         else:
             lengths.append(len(curve) - 1)
     return float(max(lengths))
