@@ -15,7 +15,7 @@ from models.reconstruction.multiscale.causal import levels
 from models.reconstruction.multiscale.method import MultiscaleGenerator
 from models.reconstruction.multiscale.nets.dense import Net
 from models.reconstruction.multiscale.recipe import Recipe
-from models.reconstruction.multiscale.steering import smoothing
+from models.reconstruction.multiscale.steering import smoothing, targets
 from tests.support.generating import generate, train
 from tests.support.judging import SHARED, load_labels, load_tool, material_section
 
@@ -39,16 +39,13 @@ def zeroed(learnt, smoothing_nets):
 
 def variants(learnt):
     """What each changes in the generator, and in the code."""
-    plain = Recipe.plain(learnt.phase_count, 2)
-    untuned = {name: replace(recipe, noise=plain.noise) for name, recipe in learnt.recipes.items()}
-    unmodelled = dict.fromkeys(learnt.recipes, learnt.recipes["2D, nets only"])
     return {
         "Nothing": ({}, None),
         "Causal nets": (zeroed(learnt, False), None),
         "Smoothing nets": (zeroed(learnt, True), None),
         "Steering": ({}, patch.object(smoothing, "weights", lambda target, *_: np.zeros_like(target))),
-        "Tuned noise": ({"recipes": untuned}, None),
-        "Fitted models": ({"recipes": unmodelled}, None),
+        "Spread patterns": ({}, patch.object(targets, "_SPREAD_LEVELS", 0)),
+        "Fitted models": ({"recipes": dict.fromkeys(learnt.recipes, Recipe())}, None),
         "Closing cells": ({"walls": None}, None),
         "Guiding lamellae": ({}, patch.object(levels, "_lamellar_covariance", lambda plan: None)),
     }

@@ -3,8 +3,8 @@
     python -m benchmarks.volumes [NAME ...]
 
 A generated material's truth is the mean of five other 96^3 pieces, and a rock's that of all its 128^3
-blocks. Ours is the median of five samples of that size. Nothing is rescaled. Pores conduct in the
-rocks and in sintered_spheres; elsewhere phase 1 conducts 100 times better than phase 0.
+blocks. Ours is the median of five samples of that size. Nothing is rescaled. Pores conduct where
+phase 1 fills over half of space; elsewhere phase 1 conducts 100 times better than phase 0.
 """
 
 import itertools
@@ -13,20 +13,22 @@ import sys
 import numpy as np
 from scipy import ndimage
 
+from benchmarks import other_materials
 from models.properties.conduction import conduct
 from models.reconstruction.method import SampleRequest
 from tests.support.generating import generate, material, train
 from tests.support.judging import SHARED, load_labels, load_tool, material_section
 
 SEED = 2027
+MATERIALS = load_tool("materials").MATERIALS | other_materials.MATERIALS
 ROCKS = {path.stem: path for path in sorted((SHARED / "data/volumes").glob("*.tif"))}
 
 
 def truth_of(name):
     """A section, true pieces, and the true fraction of phase 1."""
     if name not in ROCKS:
-        pieces = [load_tool("materials").MATERIALS[name]((96,) * 3, seed) for seed in range(10, 15)]
-        return material_section(name), pieces, float(np.mean(pieces))
+        pieces = [MATERIALS[name]((96,) * 3, seed) for seed in range(10, 15)]
+        return material_section(name, materials=MATERIALS), pieces, float(np.mean(pieces))
     volume = load_labels(ROCKS[name])
     starts = range(0, len(volume) - 127, 128)
     pieces = [volume[z:, y:, x:][:128, :128, :128] for z, y, x in itertools.product(starts, repeat=3)]
@@ -52,7 +54,7 @@ def main(names):
     print(
         "| Material | Drawn by | Conductivity / true | Joined: true, ours | told_apart |\n" + "|---" * 5 + "|"
     )
-    for name in names or [*load_tool("materials").MATERIALS, *ROCKS]:
+    for name in names or [*MATERIALS, *ROCKS]:
         section, pieces, fraction = truth_of(name)
         pressed, phase = name.startswith("aligned"), int(fraction < 0.5)
         options = {"phase_fractions": [1 - fraction, fraction], "through_thickness": 0 if pressed else None}

@@ -14,11 +14,12 @@ from models.reconstruction.method import SampleRequest
 from models.reconstruction.multiscale.method import MultiscaleGenerator
 from models.reconstruction.multiscale.shapes.bodies import Bodies
 from models.reconstruction.multiscale.shapes.cells import Cells
+from models.reconstruction.multiscale.shapes.fitting import fit_models
 from models.reconstruction.multiscale.shapes.outlines import separability, survey
-from models.reconstruction.multiscale.shapes.packing import pushed_apart
+from models.reconstruction.multiscale.shapes.packing import near_pairs, pushed_apart
 from models.reconstruction.multiscale.shapes.waves import Waves
 from tests.support.generating import generate, train
-from tests.support.judging import load_tool
+from tests.support.judging import load_labels, load_tool
 from tests.support.micrographs import blobs
 
 seeds = st.integers(0, 2**32 - 1)
@@ -26,6 +27,10 @@ MODELS = [
     Bodies(phase=1, fraction=0.3, size=6, form="ellipsoid", crowding=0.4, spread=0.2),
     Bodies(phase=0, fraction=0.2, size=4, form="cylinder", aspect=12, bend=0.1),
     Bodies(phase=1, fraction=0.4, size=5, form="polyhedron", aspect=0.5, texture=4),
+    Bodies(phase=1, fraction=0.25, size=9, form="ellipsoid", hollow=0.7, crowding=0.45),
+    Bodies(phase=1, fraction=0.3, size=9, form="ellipsoid", fines=0.4),
+    Bodies(phase=1, fraction=0.2, size=5, form="beads", aspect=10, bend=0.15),
+    Cells(phase=0, fraction=0.4, size=9, filled=True),
     Cells(phase=1, fraction=0.2, size=2.5, spread=0.3),
     Cells(phase=1, fraction=0.15, size=4, struts=0.9, taper=0.5),
     Waves(phase=0, fraction=0.45, size=6, order=5),
@@ -43,7 +48,7 @@ def discs(side, count, radii, seed=0):
 
 
 @given(st.sampled_from(MODELS), st.sampled_from([(90, 71), (33, 40, 36)]), st.booleans(), seeds)
-@settings(max_examples=20)
+@settings(max_examples=40)
 def test_a_model_has_its_fraction_and_wraps_only_if_asked(model, shape, periodic, seed):
     labels = model.draw(shape, periodic, np.random.default_rng(seed))
     assert np.mean(labels == model.phase) == pytest.approx(model.fraction, abs=0.03)
@@ -59,6 +64,34 @@ def test_packed_spheres_do_not_overlap(seed):
     assert spatial.KDTree(centres % box % box, boxsize=box).query(centres, 2)[0][:, 1].min() > 5.8
 
 
+@given(seeds, st.integers(2, 300), st.floats(0.1, 12))
+@settings(max_examples=25)
+def test_near_pairs_are_those_that_overlap_each_once(seed, count, largest):
+    rng = np.random.default_rng(seed)
+    box = rng.uniform(3, 50, 3)
+    centres, radii = rng.random((count, 3)) * box, largest * rng.random(count) ** 3
+    apart = np.abs(centres[:, None] - centres)
+    overlap = np.linalg.norm(np.minimum(apart, box - apart), axis=2) < radii[:, None] + radii
+    assert (
+        sorted(np.sort(near_pairs(centres, radii, box)).tolist()) == np.argwhere(np.triu(overlap, 1)).tolist()
+    )
+
+
+def test_a_section_of_hollow_spheres_is_fitted_as_such():
+    centres = np.random.default_rng(0).random((110, 3)) * [48, 192, 192]
+    cells = np.indices((1, 192, 192)).reshape(3, -1).T
+    distance = spatial.KDTree(centres, boxsize=[48, 192, 192]).query(cells)[0].reshape(192, 192)
+    section = (np.abs(distance - 10) < 2).astype(np.uint8)
+    found = fit_models([section], section.mean(), 3, None).model.described((96, 96, 96))
+    assert (found["kind"], found["width_px"]) == ("hollow spheres", pytest.approx(24, rel=0.12))
+
+
+def test_small_particles_beside_large_ones_keep_their_outlines(shared):
+    reference = load_labels(shared / "data/segmented/superalloy/spot4_180d_2-mask.png")
+    sample = generate(train(reference, phases=3), reference.shape, 0)
+    assert load_tool("outlines", shared).told_apart(reference == 2, sample == 2) < 0.62
+
+
 @given(seeds, st.floats(0.02, 0.6), st.floats(0.02, 0.3), st.booleans())
 @settings(max_examples=10)
 def test_any_fractions_can_be_met_and_kept_cells_stay(seed, first, second, periodic):
@@ -70,9 +103,9 @@ def test_any_fractions_can_be_met_and_kept_cells_stay(seed, first, second, perio
 
 
 def test_outlines_of_discs_are_told_from_blobs_and_not_from_other_discs():
-    first, second = (survey([discs(256, 120, (6, 8), seed)], 1, 2) for seed in (0, 1))
+    first, second = (survey([discs(256, 120, (6, 8), seed)]) for seed in (0, 1))
     assert separability(first, second) < 0.6
-    assert separability(first, survey([blobs((256, 256), (0.72, 0.28), 3)], 1, 2)) > 0.85
+    assert separability(first, survey([blobs((256, 256), (0.72, 0.28), 3)])) > 0.85
 
 
 def test_discs_stay_round_and_the_stored_generator_says_what_was_fitted():
@@ -82,7 +115,7 @@ def test_discs_stay_round_and_the_stored_generator_says_what_was_fitted():
     assert stored.learnt.recipes.keys() == generator.learnt.recipes.keys() != set()
     start, sample = stored.summary(request)["start"], generate(stored, request.shape, 0, periodic=True)
     assert np.array_equal(sample, generate(generator, request.shape, 0, periodic=True))
-    assert (start["kind"], start["width_px"]) == ("spheres", pytest.approx(14, rel=0.1))
+    assert (start["kind"], start["width_px"]) == ("spheres", pytest.approx(14, rel=0.05))
     assert start["count"] == pytest.approx(90, rel=0.2)
     found = regionprops_table(ndimage.label(sample)[0], properties=["eccentricity"])
     assert np.median(found["eccentricity"]) < 0.35

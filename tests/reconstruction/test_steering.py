@@ -17,6 +17,7 @@ from models.reconstruction.multiscale.plan import plan_for
 from models.reconstruction.multiscale.recipe import Recipe
 from models.reconstruction.multiscale.statistics import (
     DIRECTIONS,
+    SPACINGS,
     families,
     make_layout,
     measure,
@@ -41,7 +42,7 @@ def random_net(rng, inputs, phases):
 def test_sums_agree_with_plain_counts(seed, phases, periodic):
     rng = np.random.default_rng(seed)
     image = rng.integers(phases + 1, size=rng.integers(12, 20, 2)).astype(np.uint8)  # with blanks
-    layout, centre = make_layout(phases, 4, 3), np.full(phases, 1 / phases)
+    layout, centre = make_layout(phases, 4, 3, len(SPACINGS)), np.full(phases, 1 / phases)
     sums, places = (families(row, layout) for row in measure(image, layout, centre, periodic))
 
     def moved(dy, dx):
@@ -52,6 +53,10 @@ def test_sums_agree_with_plain_counts(seed, phases, periodic):
         line = np.array([moved(k * dy, k * dx) for k in range(3)])
         assert sums.lines[n, 1, 2] == (line == 1).all(0).sum()
         assert places.lines[n, 1, 2] == (line != phases).all(0).sum()
+    for n, spacing in enumerate(SPACINGS):
+        window = np.array([moved(dy * spacing, dx * spacing) for dy in (-1, 0, 1) for dx in (-1, 0, 1)])
+        codes = np.tensordot(1 << np.arange(9), window == 0, 1)[(window != phases).all(0)]
+        assert (sums.spread[n, 0] == np.bincount(codes, minlength=512)).all()
     assert sums.contacts[0, 0, 1] == ((image + moved(0, 1)) == 1).sum()
     here, there = ((a == 0) - centre[0] * (a != phases) for a in (image, moved(2, -1)))
     assert sums.pairs[0, 2, 3 - 1] == pytest.approx((here * there).sum(), abs=1e-3)
@@ -68,15 +73,18 @@ def test_running_sums_stay_exact_through_the_flips(seed, phases, shape, periodic
     cubes = count_cubes(reference, phases, tracked_phases(phases)) if len(shape) == 3 else np.zeros(0)
     slices = {"plane": [reference.reshape(-1, shape[-1])]}
     learnt = Learnt(np.full(phases, 1 / phases), 1, 1.0, None, nets, slices, cubes[None] / labels.size)
-    layout, lattice = make_layout(phases, 5, 4), make_lattice(labels, phases, REACH, periodic=periodic)
+    layout, lattice = (
+        make_layout(phases, 5, 4, len(SPACINGS)),
+        make_lattice(labels, phases, REACH, periodic=periodic),
+    )
     steering = Steering(plan_for(learnt, len(shape), None), 0, layout, Aim(), lattice, None)
 
-    steering.smooth(Recipe.plain(phases, len(shape)), rng, no_progress)
+    steering.smooth(Recipe(), rng, no_progress)
 
     assert (interior(lattice) != labels).mean() > 0.05
     for kept, fresh in zip(steering.excess, steering.measure_excess(), strict=True):
         kept, fresh = families(kept, layout), families(fresh, layout)
-        for name in ("fractions", "contacts", "patterns", "cubes", "lines"):
+        for name in ("fractions", "contacts", "patterns", "spread", "cubes", "lines"):
             np.testing.assert_allclose(getattr(kept, name), getattr(fresh, name), atol=0.05, err_msg=name)
         np.testing.assert_allclose(kept.pairs[:, 1:], fresh.pairs[:, 1:], atol=0.05)
 

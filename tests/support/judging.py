@@ -15,9 +15,9 @@ def load_tool(name, shared=SHARED):
     return SimpleNamespace(**runpy.run_path(str(shared / f"tools/{name}.py")))
 
 
-def material_section(name, seed=1):
+def material_section(name, seed=1, materials=None):
     """The middle of a slab of a generated material. That of a pressed one holds the thickness axis."""
-    make = load_tool("materials").MATERIALS[name]
+    make = (materials or load_tool("materials").MATERIALS)[name]
     return make((256, 64, 256), seed)[:, 32] if name.startswith("aligned") else make((64, 256, 256), seed)[32]
 
 

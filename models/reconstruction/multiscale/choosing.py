@@ -6,12 +6,14 @@ import numpy as np
 
 from models.progress import Progress, portion
 from models.reconstruction.multiscale.learnt import Learnt
-from models.reconstruction.multiscale.plan import Plan, once_per_plan
+from models.reconstruction.multiscale.plan import Plan
 from models.reconstruction.multiscale.recipe import Recipe
 from models.reconstruction.multiscale.settings import typical_crops
 from models.reconstruction.multiscale.shapes.fitting import EXACT, Fit, fit_models
 from models.reconstruction.multiscale.shapes.traits import crossing_rates
-from models.reconstruction.multiscale.trials import Trial, run_trial, tuned, wanted
+from models.reconstruction.multiscale.trials import run_trial, wanted
+
+_NETS = Recipe()
 
 # These are AUCs of trials, which are good to about 0.03. Two pieces of one material score up to 0.58.
 _ALIKE = 0.59  # below it, not even a model that fits closely takes over from the nets
@@ -28,23 +30,12 @@ _DIRECTED = {2: 0.12, 3: 0.04}  # a smaller difference between directions is tak
 
 def recipe_for(plan: Plan, may_model: bool, progress: Progress) -> Recipe:
     """Chosen once, and stored with the generator. It depends on nothing but the plan."""
-    recipes, nets_only = plan.learnt.recipes, f"{plan.name}, nets only"
-    if nets_only not in recipes:
-        progress("choosing how to draw", 0)
-        recipes[nets_only] = (
-            tuned_nets(plan).recipe if plan.ndim == 2 else Recipe.plain(plan.learnt.phase_count, 3)
-        )
     if not may_model or plan.learnt.phase_count > 2:
-        return recipes[nets_only]
-    if plan.name not in recipes:
-        recipes[plan.name] = _modelled(plan, progress) or recipes[nets_only]
-    return recipes[plan.name]
-
-
-@once_per_plan
-def tuned_nets(plan: Plan) -> Trial:
-    """Of an image's plan."""
-    return tuned(plan, Recipe.plain(plan.learnt.phase_count, 2), _NEAR)
+        return _NETS
+    if plan.name not in plan.learnt.recipes:
+        progress("choosing how to draw", 0)
+        plan.learnt.recipes[plan.name] = _chosen(plan, progress)
+    return plan.learnt.recipes[plan.name]
 
 
 def _is_small(learnt: Learnt) -> bool:
@@ -52,34 +43,38 @@ def _is_small(learnt: Learnt) -> bool:
     return sum(image.size for group in learnt.slices.values() for image in group) < _LEAST_AREA
 
 
-def _modelled(plan: Plan, progress: Progress) -> Recipe | None:
+def _nets_will_do(plan: Plan) -> bool:
+    """For an image. A second trial is cheaper than a fit that one trial's noise called for."""
+    first = run_trial(plan, _NETS)
+    return first <= _ALIKE or (first + run_trial(plan, _NETS, 1)) / 2 <= _NEAR
+
+
+def _chosen(plan: Plan, progress: Progress) -> Recipe:
     """A volume is always fitted: nets can draw the right sections of a structure that is not joined up."""
     # Nets that see one plane each cannot close a cell in space.
     needed = plan.ndim == 3 and plan.learnt.walls is not None and not plan.from_volume
     if not needed and (
         _is_small(plan.learnt)
-        or wanted(plan)[1].length < _LEAST_OUTLINE
-        or (plan.ndim == 2 and tuned_nets(plan).apart <= _NEAR)
+        or wanted(plan).length < _LEAST_OUTLINE
+        or (plan.ndim == 2 and _nets_will_do(plan))
     ):
-        return None
+        return _NETS
     if (fit := _fit(plan, needed, portion(progress, 0, 0.8))) is None:
-        return None
-    smoothed = replace(Recipe.plain(2, 2), model=fit.model)
-    exact, fits_closely = replace(smoothed, exact=True), fit.misfit.total < EXACT
+        return _NETS
+    smoothed, exact, fits_closely = Recipe(fit.model), Recipe(fit.model, exact=True), fit.misfit.total < EXACT
     if fits_closely and fit.misfit.turns < _SAME_TURNS:
         return exact
-    if fit.misfit.total < _WORTH_TRYING * EXACT and run_trial(plan, exact).apart <= _UNLIKE:
+    if fit.misfit.total < _WORTH_TRYING * EXACT and run_trial(plan, exact) <= _UNLIKE:
         return exact
     progress("choosing how to draw", 0.9)
     if needed:
-        return tuned(plan, smoothed).recipe
+        return smoothed
     if plan.ndim == 3 and not fits_closely and fit.model.texture != 1:
-        return None  # a model that only comes near would guess at how the axes differ in transport
-    nets = tuned_nets(plan) if plan.ndim == 2 else run_trial(plan, Recipe.plain(2, 3))
-    if nets.apart <= (_ALIKE if fits_closely else _UNLIKE + _LEAD):
-        return None
-    trial = tuned(plan, smoothed)
-    return trial.recipe if trial.apart < nets.apart - _LEAD else None
+        return _NETS  # a model that only comes near would guess at how the axes differ in transport
+    nets = run_trial(plan, _NETS)
+    if nets <= (_ALIKE if fits_closely else _UNLIKE + _LEAD):
+        return _NETS
+    return smoothed if run_trial(plan, smoothed) < nets - _LEAD else _NETS
 
 
 def _fit(plan: Plan, cells_only: bool, progress: Progress) -> Fit | None:

@@ -42,10 +42,10 @@ _NARROW, _WIDE = NetSize(80, 32, 16), NetSize(120, 64, 32)
 # A slice is soon learnt by heart. A volume repays far more steps, with better connected samples.
 _LESSONS = {
     2: {
-        "start": Lesson(_WIDE, 160),
-        "close": Lesson(_WIDE, 70),
-        "smooth": Lesson(_WIDE, 80),
-        "refine": Lesson(_NARROW, 30),
+        "start": Lesson(_WIDE, 120),
+        "close": Lesson(_WIDE, 50),
+        "smooth": Lesson(_WIDE, 50),
+        "refine": Lesson(_NARROW, 24),
     },
     3: {
         "start": Lesson(_WIDE, 1000),

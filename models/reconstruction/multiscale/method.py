@@ -146,4 +146,4 @@ def warm_up() -> None:
     rows, columns = np.indices((40, 40))
     grid = (rows % 10 != 5) & (columns % 10 != 5)  # closed cells, which have kernels of their own
     plan = plan_for(learn([Material.from_image(grid)], 0, no_progress), 2, None)
-    sample(plan, Recipe.plain(2, 2), grid.shape, Aim(), False, None, np.random.default_rng(0), no_progress)
+    sample(plan, Recipe(), grid.shape, Aim(), False, None, np.random.default_rng(0), no_progress)

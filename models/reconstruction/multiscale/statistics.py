@@ -15,6 +15,8 @@ from models.reconstruction.multiscale.cubes import CUBES
 
 DIRECTIONS = ((0, 1), (1, 0), (1, 1), (1, -1))
 PATTERNS = 512
+SPACINGS = (2, 3, 4)
+"""Patterns of cells this far apart hold curves, corners and small particles. Each one slows a flip."""
 _EIGHT_NEIGHBOURS = np.ones((3, 3), bool)
 
 
@@ -25,6 +27,7 @@ class Layout(NamedTuple):
     clusters   (phases)                   8-connected clusters that touch no edge
     rim        (phases)                   the clusters that do, less one
     patterns   (tracked, 512)             3 x 3 patterns of a phase
+    spread     (spacings, tracked, 512)   the same, of cells that lie `SPACINGS` apart
     cubes      (tracked, 256)             2 x 2 x 2 patterns; a slice has none
     lines      (4 directions, phases, line_reach)   segments that lie wholly in a phase
     pairs      (tracked, pair_reach + 1, 2 * pair_reach + 1)   autocovariance
@@ -36,10 +39,12 @@ class Layout(NamedTuple):
     tracked: int
     line_reach: int
     pair_reach: int
+    spacings: int
     contacts: int
     clusters: int
     rim: int
     patterns: int
+    spread: int
     cubes: int
     lines: int
     pairs: int
@@ -54,18 +59,22 @@ class Families(NamedTuple):
     clusters: np.ndarray
     rim: np.ndarray
     patterns: np.ndarray
+    spread: np.ndarray
     cubes: np.ndarray
     lines: np.ndarray
     pairs: np.ndarray
 
 
-def _shapes(phases: int, tracked: int, line_reach: int, pair_reach: int) -> list[tuple[int, ...]]:
+def _shapes(
+    phases: int, tracked: int, line_reach: int, pair_reach: int, spacings: int
+) -> list[tuple[int, ...]]:
     return [
         (phases,),
         (2, phases, phases),
         (phases,),
         (phases,),
         (tracked, PATTERNS),
+        (spacings, tracked, PATTERNS),
         (tracked, CUBES),
         (len(DIRECTIONS), phases, line_reach),
         (tracked, pair_reach + 1, 2 * pair_reach + 1),
@@ -76,15 +85,15 @@ def tracked_phases(phases: int) -> int:
     return 1 if phases == 2 else phases
 
 
-def make_layout(phases: int, line_reach: int, pair_reach: int) -> Layout:
-    sizes = (phases, tracked_phases(phases), line_reach, pair_reach)
+def make_layout(phases: int, line_reach: int, pair_reach: int, spacings: int = 0) -> Layout:
+    sizes = (phases, tracked_phases(phases), line_reach, pair_reach, spacings)
     return Layout(*sizes, *np.cumsum([np.prod(shape) for shape in _shapes(*sizes)]).tolist())
 
 
 def families(vector: np.ndarray, layout: Layout) -> Families:
-    starts = (0, *layout[4:])
+    starts = (0, *layout[5:])
     return Families(
-        *(vector[starts[n] : starts[n + 1]].reshape(s) for n, s in enumerate(_shapes(*layout[:4])))
+        *(vector[starts[n] : starts[n + 1]].reshape(s) for n, s in enumerate(_shapes(*layout[:5])))
     )
 
 
@@ -106,16 +115,17 @@ def _rectangle_pairs(shape: tuple[int, ...], reach: int, periodic: bool) -> np.n
 
 
 @kernel
-def _count_patterns(padded: np.ndarray, margin: int, blank: int, histograms: np.ndarray) -> None:
+def _count_patterns(padded: np.ndarray, margin: int, step: int, blank: int, histograms: np.ndarray) -> None:
     for phase in range(len(histograms)):
         for y in range(margin, padded.shape[0] - margin):
-            above, row, below = padded[y - 1], padded[y], padded[y + 1]
-            code = blanks = 0
-            for x in range(margin - 1, padded.shape[1] - margin + 1):
-                a, b, c = above[np.uint64(x)], row[np.uint64(x)], below[np.uint64(x)]
-                code = code >> 1 & 0b011011011 | (a == phase) << 2 | (b == phase) << 5 | (c == phase) << 8
-                blanks = blanks >> 1 | (max(a, b, c) == blank) << 2
-                histograms[phase, np.uint64(code)] += x > margin and blanks == 0
+            above, row, below = padded[y - step], padded[y], padded[y + step]
+            for first in range(margin - step, margin):
+                code = blanks = 0
+                for x in range(first, padded.shape[1] - margin + step, step):
+                    a, b, c = above[np.uint64(x)], row[np.uint64(x)], below[np.uint64(x)]
+                    code = code >> 1 & 0b011011011 | (a == phase) << 2 | (b == phase) << 5 | (c == phase) << 8
+                    blanks = blanks >> 1 | (max(a, b, c) == blank) << 2
+                    histograms[phase, np.uint64(code)] += x >= margin + step and blanks == 0
 
 
 @kernel
@@ -162,7 +172,7 @@ def measure(image: np.ndarray, layout: Layout, centre: np.ndarray, periodic: boo
 
     Cells equal to the phase count are left out. Covariance is taken about the fractions `centre`.
     """
-    blank, margin = layout.phases, layout.line_reach + 1
+    blank, margin = layout.phases, max(layout.line_reach + 1, SPACINGS[-1])
     image, result = np.ascontiguousarray(image), np.zeros((2, layout.size))
     sums, places = (families(row, layout) for row in result)
     padded = np.pad(image, margin, mode="wrap") if periodic else np.pad(image, margin, constant_values=blank)
@@ -188,8 +198,12 @@ def measure(image: np.ndarray, layout: Layout, centre: np.ndarray, periodic: boo
 
     sums.clusters[:], on_rim, places.rim[:] = count_clusters(image, blank)
     sums.rim[:] = np.maximum(on_rim - 1, 0)
-    _count_patterns(padded, margin, blank, sums.patterns)
-    places.patterns[:] = sums.patterns[0].sum()
+    tables = zip(
+        (1, *SPACINGS), (sums.patterns, *sums.spread), (places.patterns, *places.spread), strict=False
+    )
+    for spacing, counts, windows in tables:
+        _count_patterns(padded, margin, spacing, blank, counts)
+        windows[:] = counts[0].sum()
 
     if reach := layout.pair_reach:
         for phase in range(layout.tracked):

@@ -17,15 +17,24 @@ from models.reconstruction.multiscale.shapes.model import (
 )
 from models.reconstruction.multiscale.shapes.packing import JAMMED, pushed_apart
 
-Form = Literal["ellipsoid", "cylinder", "box", "polyhedron"]
+Form = Literal["ellipsoid", "cylinder", "box", "polyhedron", "beads"]
 
 # The volume of each form, where its semi-axes are one. A polyhedron is a box with random corners cut off.
-_VOLUMES: dict[Form, float] = {"ellipsoid": 4.19, "cylinder": 6.28, "box": 8.0, "polyhedron": 6.0}
+_VOLUMES: dict[Form, float] = {
+    "ellipsoid": 4.19,
+    "cylinder": 6.28,
+    "box": 8.0,
+    "polyhedron": 6.0,
+    "beads": 5.1,
+}
+_NORMS: dict[Form, int] = {"ellipsoid": 0, "beads": 0, "cylinder": 1, "box": 2, "polyhedron": 2}
 _CUTS = 8
 _REACH = 1.15  # how far bodies may swell to meet the fraction; the time to draw goes with its cube
 _FIBRE_ASPECT = 5  # a longer cylinder may bend
 _SEGMENT_RADII = 4  # a bent fibre's straight pieces: shorter ones look smoother, and there are more
-DENSE, _RESTING = 0.7, 0.6  # a section hardly shows crowding, and a loose dense packing has closed throats
+_BEAD_RADII = 1.5  # from one bead of a chain to the next: they neither part nor melt into a fibre
+_MOST_FILLED = 0.9  # of space, by hollow bodies with their insides
+_DENSE, _RESTING = 0.7, 0.6  # a section hardly shows crowding, and a loose dense packing has closed throats
 # Beyond these, bodies would have to turn to make room. They stay overlapped instead, and close the pores.
 _MOST_PACKED_ASPECT, _MOST_JAMMED_ASPECT = 4, 1.6
 
@@ -38,6 +47,9 @@ class Bodies(Model):
         "crowding": Span(0.02, JAMMED, 0.06),
         "necks": Span(0, 0.4, 0.05),
         "bend": Span(0, 0.25, 0.03),
+        "hollow": Span(0.2, 0.93, 0.05),
+        "fines": Span(0.03, 0.85, 0.1),
+        "fineness": Span(1 / 6, 0.7, 0.2, logarithmic=True),
         "texture": Span(1 / 40, 40, 0.4, logarithmic=True),
     }
 
@@ -52,6 +64,12 @@ class Bodies(Model):
     """How far the crease between two bodies is filled in, in radii."""
     bend: float = 0.0
     """How far a fibre turns along one radius, in radians."""
+    hollow: float = 0.0
+    """The size of a body's empty inside, over its own."""
+    fines: float = 0.0
+    """The share of the bodies' volume that is in a second, smaller kind."""
+    fineness: float = 0.35
+    """The size of that kind, over the size of the others."""
     upright: bool = False
     """All bodies have their centres in the section, as fibres that are cut across do."""
 
@@ -59,27 +77,43 @@ class Bodies(Model):
         fixed = {
             "crowding": self.crowding == 0,
             "bend": not self._is_fibre,
-            "necks": self.form != "ellipsoid",
+            "necks": _NORMS[self.form] != 0,
+            "aspect": self.form == "beads",  # a section does not show how long a crooked chain is
+            "hollow": not self.hollow,
+            "fines": not self.fines,
+            "fineness": not self.fines,
         }
         return [name for name in super().free() if not fixed.get(name)]
 
     @property
+    def is_rare(self) -> bool:
+        """Grains that fill most of space are packed. And a second size would mimic any rock's specks."""
+        return self.fraction > _DENSE and (not self.crowding or self.fines > 0)
+
+    @property
     def _is_fibre(self) -> bool:
-        return self.form == "cylinder" and self.aspect > _FIBRE_ASPECT and not self.crowding
+        return self.form == "beads" or (
+            self.form == "cylinder" and self.aspect > _FIBRE_ASPECT and not self.crowding
+        )
+
+    @property
+    def _filled(self) -> float:
+        """The share of space in the bodies, with their insides."""
+        return min(self.fraction / (1 - self.hollow**3), max(self.fraction, _MOST_FILLED))
 
     @property
     def _semi_axes(self) -> np.ndarray:
-        """Of the body of mean volume, were the bodies to overlap freely. Four volumes over area is `size`."""
+        """Of a coarse body of mean volume, were they to overlap freely. Four volumes over area is `size`."""
         aspect = self.aspect
         if self.crowding:
-            most = _MOST_JAMMED_ASPECT if self.fraction > DENSE else _MOST_PACKED_ASPECT
+            most = _MOST_JAMMED_ASPECT if self._filled > _DENSE else _MOST_PACKED_ASPECT
             aspect = float(np.clip(aspect, 1 / most, most))
         radius = self.size * (1 + 2 * aspect) / (4 * aspect) * np.exp(-(self.spread**2))
         return radius * np.array([aspect, 1, 1])
 
     @property
     def _density(self) -> float:
-        return float(-np.log1p(-self.fraction) / (_VOLUMES[self.form] * self._semi_axes.prod()))
+        return float(-np.log1p(-self._filled) / (_VOLUMES[self.form] * self._semi_axes.prod()))
 
     def at_fraction(self, fraction: float) -> Self:
         """Bodies keep their size and change in number. Once they are jammed, they swell or shrink."""
@@ -93,15 +127,26 @@ class Bodies(Model):
         longest = self._semi_axes.max() * np.exp(self.spread)
         box = periodic_box(shape, periodic, (4 if self.crowding else 2.5) * longest)
         centres, axes = self._placed(box, rng)
-        if self._is_fibre and self.bend:
-            centres, axes = _bent(centres, axes, self.bend, rng)
+        if self._is_fibre and (self.bend or self.form == "beads"):
+            centres, axes = _bent(centres, axes, self.bend, self.form == "beads", rng)
         cuts = _unit(rng.normal(size=(len(centres), _CUTS * (self.form == "polyhedron"), 3)))
         frames = axes / (axes**2).sum(2, keepdims=True)
         field, reach = np.full(shape, UNREACHED), _REACH + self.necks
         extents = reach * np.abs(axes).sum(1)
-        form = min(list(_VOLUMES).index(self.form), 2)
-        _stamp(field, box, centres, frames, extents, cuts, form, reach, float(self.necks))
+        _stamp(field, box, centres, frames, extents, cuts, _NORMS[self.form], reach, float(self.necks))
+        if self.hollow:
+            field -= np.float32((1 + self.hollow) / 2 * self._shrinkage)
+            np.abs(field, out=field)
         return field
+
+    @property
+    def _shrinkage(self) -> float:
+        """The size of packed bodies over that of free ones, which lose volume where they overlap."""
+        filled = self._filled
+        apart = min(1.0, self.crowding / min(filled, JAMMED)) * (1 - 0.4 * filled**3)
+        lost = -np.log1p(-filled) / filled
+        # Upright bodies are as many as a section would cut of free ones, but all are cut at their widest.
+        return float((np.sqrt(1.125 * lost) if self.upright else np.cbrt(lost)) ** -apart)
 
     def _placed(self, box: np.ndarray, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
         """Centres, and for each a matrix whose rows are the semi-axes, the body's own axis first."""
@@ -109,16 +154,20 @@ class Bodies(Model):
         expected = density * (
             1.5 * semi_axes.prod() ** (1 / 3) * box[1:].prod() if self.upright else box.prod()
         )
-        count = max(1, int(expected + rng.random()))
+        coarse = max(1, int(expected * (1 - self.fines) + rng.random()))
+        fine = round(expected * self.fines / self.fineness**3)
+        count = coarse + fine
         centres = rng.random((count, 3)) * box * [not self.upright, 1, 1]
         own = _unit(rng.normal(size=(count, 3)) @ stretch_along(self.axis, self.texture))
         if self.upright:
             own = _unit(own * [0, 1, 1])
-        sizes = log_normal_sizes(count, self.spread, rng)
+        sizes = log_normal_sizes(coarse, self.spread, rng)
+        if fine:
+            sizes = np.append(sizes, self.fineness * log_normal_sizes(fine, self.spread, rng))
         axes = _frames(own, rng, self.upright) * semi_axes[:, None] * sizes[:, None, None]
         if self.crowding and count > 1:
             # Bodies that fill most of space rest on each other, and the small ones fit between the large.
-            crowding = max(self.crowding, _RESTING * (self.fraction > DENSE)) * (1 + 0.3 * self.spread)
+            crowding = max(self.crowding, _RESTING * (self._filled > _DENSE)) * (1 + 0.3 * self.spread)
             core = crowding / (density * _VOLUMES["ellipsoid"] * semi_axes.prod())
             # Discs jam at 0.84 of a plane, where spheres jam at 0.64 of space.
             scale = np.sqrt(1.15 * core) if self.upright else np.cbrt(core)
@@ -126,17 +175,18 @@ class Bodies(Model):
         return centres, axes
 
     def described(self, shape: tuple[int, ...]) -> dict[str, object]:
-        # Packed bodies overlap less than free ones, so they are smaller by the volume that this saves.
-        lost = -np.log1p(-self.fraction) / self.fraction
-        apart = min(1.0, self.crowding / min(self.fraction, JAMMED)) * (1 - 0.4 * self.fraction**3)
-        length, width = 2 * self._semi_axes[:2] * np.exp(-1.5 * self.spread**2) / np.cbrt(lost**apart)
+        length, width = 2 * self._semi_axes[:2] * np.exp(-1.5 * self.spread**2) * self._shrinkage
         names = {
             "ellipsoid": ("flat ellipsoids", "spheres", "long ellipsoids"),
             "cylinder": ("discs", "cylinders", "fibres" if self._is_fibre else "rods"),
             "box": ("plates", "cubes", "bars"),
             "polyhedron": ("angular flakes", "angular grains", "angular splinters"),
+            "beads": ("beads", "beads", "chains of beads"),
         }
-        kind = names[self.form][int(np.searchsorted([0.85, 1.18], length / width))]
+        kind = (
+            "hollow " * bool(self.hollow)
+            + names[self.form][int(np.searchsorted([0.85, 1.18], length / width))]
+        )
         arrangement = "packed" if self.crowding else "overlapping"
         if len(shape) == 3:
             number = self._density * np.prod(shape)
@@ -145,11 +195,14 @@ class Bodies(Model):
                 self._density * np.prod(shape) * (0.75 * width if self.upright else (length + 2 * width) / 3)
             )
         extent = "thick" if length < width else "long"
+        fines = number * self.fines / self.fineness ** len(shape)
+        number *= 1 - self.fines
+        beside = f", and about {fines:.0f} that are {self.fineness * width:.3g} px wide" * bool(self.fines)
         return {
             "kind": kind,
             "summary": f"About {number:.0f} {arrangement} {kind}, {width:.3g} px wide and {length:.3g} px "
-            f"{extent} at the median, whose sizes spread by {self.spread:.0%}",
-            "count": round(float(number)),
+            f"{extent} at the median, whose sizes spread by {self.spread:.0%}{beside}",
+            "count": round(float(number + fines)),
             "width_px": round(float(width), 2),
             "length_px": round(float(length), 2),
             "size_spread": round(self.spread, 3),
@@ -168,11 +221,11 @@ def _frames(own: np.ndarray, rng: np.random.Generator, upright: bool = False) ->
 
 
 def _bent(
-    centres: np.ndarray, axes: np.ndarray, bend: float, rng: np.random.Generator
+    centres: np.ndarray, axes: np.ndarray, bend: float, beads: bool, rng: np.random.Generator
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Each fibre as a chain of short cylinders, whose turning changes slowly along it."""
+    """Each fibre as a chain of short cylinders or of beads, whose turning changes slowly along it."""
     lengths, radii = np.linalg.norm(axes[:, :2], axis=2).T
-    pieces = int(np.ceil(2 * lengths[0] / radii[0] / _SEGMENT_RADII))
+    pieces = int(np.ceil(2 * lengths[0] / radii[0] / (_BEAD_RADII if beads else _SEGMENT_RADII)))
     step, direction, turn = 2 * lengths[:, None] / pieces, _unit(axes[:, 0]), rng.normal(size=centres.shape)
     place, places, directions = centres - axes[:, 0], [], []
     for _ in range(pieces):
@@ -181,7 +234,9 @@ def _bent(
         place, turn = place + step * direction, 0.8 * turn + 0.6 * rng.normal(size=turn.shape)
         direction = _unit(direction + bend * _SEGMENT_RADII / np.sqrt(2) * np.cross(direction, turn))
     # Pieces reach into each other, so that a fibre stays whole when it turns or is thinned.
-    semi_axes = np.tile(np.column_stack([step[:, 0] / 2 + radii / 2, radii, radii]), (pieces, 1))
+    semi_axes = np.tile(
+        np.column_stack([radii if beads else step[:, 0] / 2 + radii / 2, radii, radii]), (pieces, 1)
+    )
     return np.concatenate(places), _frames(np.concatenate(directions), rng) * semi_axes[..., None]
 
 

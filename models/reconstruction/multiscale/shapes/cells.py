@@ -1,4 +1,4 @@
-"""The walls or the struts of Laguerre cells, as in a polycrystal or a foam."""
+"""Laguerre cells, as in a polycrystal or a foam: their walls, their struts, or some of them whole."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -39,19 +39,24 @@ class Cells(Model):
     """0 puts the phase in closed walls, and 1 along the edges where three cells meet."""
     taper: float = 0.0
     """0 gives walls and struts one thickness. With 1 they thicken towards their junctions."""
+    filled: bool = False
+    """The phase is in whole cells, chosen at random, as in a duplex alloy."""
 
     def free(self) -> list[str]:
-        return [name for name in super().free() if name != "struts" or self.struts]
+        fixed = {"struts": not self.struts, "taper": self.filled}
+        return [name for name in super().free() if not fixed.get(name)]
 
     @property
     def _spacing(self) -> float:
         """The side of a cube with the mean volume of a cell."""
+        if self.filled:
+            return 1.5 * self.size * (1 - self.fraction)
         return 1.5 * self.size / self.fraction ** (1 - self.struts / 2) / (1 + self.struts / 2)
 
     def at_fraction(self, fraction: float) -> Self:
-        """Cells keep their size, and their walls thicken."""
-        size = self.size * (max(fraction, 1e-6) / self.fraction) ** (1 - self.struts / 2)
-        return replace(self, fraction=max(fraction, 1e-6), size=size)
+        """Cells keep their size. Their walls thicken, or more of them are filled."""
+        moved = replace(self, fraction=max(fraction, 1e-6))
+        return replace(moved, size=self.size * self._spacing / moved._spacing)
 
     def depth(self, shape: tuple[int, int, int], periodic: bool, rng: np.random.Generator) -> np.ndarray:
         box = periodic_box(shape, periodic, 3 * self._spacing * np.exp(self.spread))
@@ -62,16 +67,17 @@ class Cells(Model):
         extents = np.hypot(radii, _REACH * self._spacing)[:, None] * np.linalg.norm(stretch, axis=0)
         seeds = (centres, radii, extents, np.linalg.inv(stretch), box)
         field = np.empty(shape, np.float32)
+        filled = rng.permutation(count * self.filled) < self.fraction * count
         rows = max(1, _BLOCK_CELLS // (shape[0] * shape[2]))
         for top in range(0, shape[1], rows):
             block = (shape[0], min(rows, shape[1] - top), shape[2], _NEAREST)
             powers, nearest = np.full(block, 1e30, np.float32), np.zeros(block, np.int32)
             _rank_seeds(seeds, (_REACH * self._spacing) ** 2, top, powers, nearest)
-            _measure_depth(seeds, top, powers, nearest, float(self.struts), float(self.taper), field)
+            _measure_depth(seeds, top, powers, nearest, float(self.struts), float(self.taper), filled, field)
         return field
 
     def described(self, shape: tuple[int, ...]) -> dict[str, object]:
-        kind = "open cells" if self.struts else "closed cells"
+        kind = "grains of two phases" if self.filled else "open cells" if self.struts else "closed cells"
         diameter = self._spacing * np.cbrt(6 / np.pi)
         number = np.prod(shape) / self._spacing**3 * (1 if len(shape) == 3 else diameter * 1.15)
         return {
@@ -154,6 +160,7 @@ def _measure_depth(
     nearest: np.ndarray,
     struts: float,
     taper: float,
+    filled: np.ndarray,
     field: np.ndarray,
 ) -> None:
     for z in range(powers.shape[0]):
@@ -161,4 +168,10 @@ def _measure_depth(
             for x in range(powers.shape[2]):
                 second = _to_wall(seeds, powers[z, y, x], nearest[z, y, x], 1, taper)
                 third = _to_wall(seeds, powers[z, y, x], nearest[z, y, x], 2, taper)
-                field[z, top + y, x] = (1 - struts) * min(second, third) + struts * max(second, third)
+                if len(filled):  # only walls between the phases count, and the inside is negative
+                    own = filled[nearest[z, y, x, 0]]
+                    second += 1e3 * (filled[nearest[z, y, x, 1]] == own)
+                    third += 1e3 * (filled[nearest[z, y, x, 2]] == own)
+                    field[z, top + y, x] = min(second, third) * (1 - 2 * own)
+                else:
+                    field[z, top + y, x] = (1 - struts) * min(second, third) + struts * max(second, third)

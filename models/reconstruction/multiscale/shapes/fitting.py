@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from models.progress import Progress, no_progress
-from models.reconstruction.multiscale.shapes.bodies import DENSE, Bodies
+from models.reconstruction.multiscale.shapes.bodies import Bodies
 from models.reconstruction.multiscale.shapes.cells import Cells
 from models.reconstruction.multiscale.shapes.guesses import first_guesses
 from models.reconstruction.multiscale.shapes.model import Model, Span
@@ -27,7 +27,7 @@ _CROSSINGS_PER_LINE = 28  # a finer structure has a smaller trial, with as many 
 _FINEST = 0.25  # interfaces per pixel of a line, beyond which objects are too small to have shapes
 _LONGEST_CHORD = 16  # a section with longer chords is thinned, so that a trial holds enough objects
 _SIZE_TOLERANCE = 0.07  # a trial whose interface is further off is drawn again at a better size
-_PLAIN_STEPS = (0.4, 1.3)  # equal spheres and straight fibres are common, and a search never lands on them
+_PLAIN_STEPS = (0.4, 1.3, 3)  # equal spheres and straight fibres are common, and a search never lands on them
 _BROOD = 8  # trials in a generation: more are less noisy, and leave time for fewer generations
 
 
@@ -49,7 +49,7 @@ _STAGES = (
 )
 EXACT = 0.038
 """A misfit that a model's own sections reach. Fits to real materials end above 0.04."""
-_LOOSE_PENALTY = 0.6  # on the misfit beyond that: more would pass over bodies that really do overlap freely
+_RARE_PENALTY = 1.2  # on the misfit beyond that: more would pass over a rare model that is the right one
 _HOPELESS = 0.30  # refining takes a misfit down by half at most, so a worse guess is not worth the time
 
 
@@ -59,9 +59,10 @@ class Fit(NamedTuple):
 
     @property
     def score(self) -> float:
-        """Real grains that fill most of space are packed. Freely overlapping ones must fit well to win."""
-        loose = isinstance(self.model, Bodies) and self.model.fraction > DENSE and not self.model.crowding
-        return self.misfit.total + _LOOSE_PENALTY * loose * max(self.misfit.total - 0.75 * EXACT, 0)
+        """A model that is rare in nature must fit well to win."""
+        return self.misfit.total + _RARE_PENALTY * self.model.is_rare * max(
+            self.misfit.total - 0.75 * EXACT, 0
+        )
 
 
 class Target(NamedTuple):
@@ -123,7 +124,7 @@ def fit_models(
         hopeful = [fit.model for fit in fits[: stage.survivors] if fit.misfit.total < limit]
         if not hopeful:
             return None
-        if number > 2 and fits[0].misfit.total > 1.5 * EXACT:
+        if number > 2 and fits[0].misfit.total > 2 * EXACT:
             break  # precision is lost on a model that only comes near
         evolved = [_evolved(model, stage, trials, rng) for model in hopeful]
         plainer = [model.simplified(steps) for model in evolved for steps in _PLAIN_STEPS]
@@ -147,7 +148,7 @@ def _best_of_each_kind(fits: Iterable[Fit]) -> list[Fit]:
         model = fit.model
         fixed = [value for name, value in vars(model).items() if name not in (*model.free(), "size")]
         slender = np.sign(np.trunc(np.log2(model.aspect))) if isinstance(model, Bodies) else 0
-        best.setdefault((type(model), slender, *fixed), fit)
+        best.setdefault((type(model), slender, *model.free(), *fixed), fit)
     return list(best.values())
 
 

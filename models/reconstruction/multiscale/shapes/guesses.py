@@ -31,6 +31,7 @@ _SLENDER: list[tuple[Form, float, float]] = [
     ("box", 5, 0.1),
 ]
 _MOST_DISCS = 0.75  # beyond this fraction, discs are hardly seen as such
+_MOST_SHELLS = 0.5  # and hollow bodies would leave no room outside
 _ALIGNED = 6.0  # the texture with which flattened or drawn-out grains start
 
 
@@ -57,6 +58,7 @@ def first_guesses(fraction: float, crossings: float, flattening: float, flat: bo
             ]
         if share <= 0.5:
             guesses += [Waves(**common, size=0.7 * chord, order=order) for order in (0.5, 15)]
+            guesses += [Cells(**common, size=chord, spread=0.1, crowding=0.15, filled=True)]
     return guesses
 
 
@@ -66,7 +68,13 @@ def _bodies(plain: Bodies, flat: bool) -> Iterator[Bodies]:
         yield replace(plain, form=form, aspect=aspect, spread=spread)
     if sparse:
         yield replace(plain, form="cylinder", aspect=25, bend=0.08)
+        yield replace(plain, form="beads", aspect=10, bend=0.15)
+    yield replace(plain, spread=0.05, fines=0.35, size=1.6 * plain.size)
     crowding = min(1.3 * plain.fraction + 0.03, JAMMED + 0.03)
+    if plain.fraction < _MOST_SHELLS:
+        shells = replace(plain, spread=0.08, hollow=0.7, size=2.5 * plain.size)
+        yield from (shells, replace(shells, crowding=min(2 * plain.fraction, JAMMED)))
+    yield replace(plain, spread=0.05, fines=0.35, size=1.6 * plain.size, crowding=crowding)
     for form, aspect, spread in _COMPACT + _OVAL:
         packed = replace(plain, form=form, aspect=aspect, spread=spread, crowding=crowding)
         yield packed

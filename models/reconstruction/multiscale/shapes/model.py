@@ -42,6 +42,11 @@ class Model:
         """Its `kind`, a `summary` sentence and its sizes, for a sample of this shape."""
         raise NotImplementedError
 
+    @property
+    def is_rare(self) -> bool:
+        """Whether it explains few real materials, though it can come near many."""
+        return False
+
     def free(self) -> list[str]:
         """The parameters that a fit varies."""
         return [name for name in self.SPANS if name != "texture" or self.texture != 1]

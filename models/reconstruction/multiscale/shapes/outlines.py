@@ -9,36 +9,29 @@ from models.descriptors.outlines import discriminant_auc, trace, turns_along
 
 _WALK = 16  # strides in a walk that is told apart: more see more of a shape, and fit fewer outlines
 _STRIDE = 3  # in pixels: a shorter one sees only the staircase
-_ROUGH_STRIDES = (3, 8)  # what smoothing decides on the finest level, and on the others
 _MOST_WALKS = 4000  # more would only overlap
 _FOLDS = 4
 _SHRINKAGE = 0.03  # overlapping walks are few independent ones, so their scatter is shrunk to its diagonal
 
 
 class Survey(NamedTuple):
-    """The outlines of one phase in some sections."""
+    """The outlines in some two-phase sections."""
 
     features: np.ndarray  # how each walk turns
     folds: np.ndarray  # which of the interleaved blocks of its image each walk lies in
-    roughness: np.ndarray  # how much the turn changes from one stride to the next, for `_ROUGH_STRIDES`
     length: float
 
 
-def survey(images: Sequence[np.ndarray], phase: int, blank: int) -> Survey:
-    traced = [trace(image, phase, blank) for image in images]
+def survey(images: Sequence[np.ndarray]) -> Survey:
+    traced = [trace(image, 1, 2) for image in images]
     length = sum(outlines.lengths.sum() for outlines in traced)
     every = max(2, length / _MOST_WALKS)
-
-    def roughness(stride: float) -> float:
-        changes = np.diff(turns_along(np.concatenate([each.walks(stride, 3, every) for each in traced])))
-        # The root keeps a few corners from outweighing the long smooth parts.
-        return float((np.sqrt(np.abs(changes)).sum() + 1) / (len(changes) + 2)) ** 2
 
     walks, folds = [outlines.walks(_STRIDE, _WALK + 1, every) for outlines in traced], []
     for image, middle in zip(images, (each[:, _WALK // 2] for each in walks), strict=True):
         folds.append((middle.real * 4 // image.shape[1] + 2 * (middle.imag * 4 // image.shape[0])) % _FOLDS)
     features = _features(turns_along(np.concatenate(walks)))
-    return Survey(features, np.concatenate(folds), np.array(list(map(roughness, _ROUGH_STRIDES))), length)
+    return Survey(features, np.concatenate(folds), length)
 
 
 def _features(turns: np.ndarray) -> np.ndarray:

@@ -1,63 +1,91 @@
 """Pushing ellipsoids apart in a periodic box."""
 
 import numpy as np
-from scipy import spatial
 
-from models.kernels import kernel
+from models.kernels import inlined, kernel
 
 JAMMED = 0.64
 """The share of space that equal spheres fill when they are packed at random."""
 
 # Neighbours are listed once a round. More rounds leave less overlap in a jammed packing, and take longer.
 _PUSHES_PER_ROUND = (4, 8, 16, 32)
+_APART = 0.99  # a contact that is half a percent too close shows in no pixel
 _SKIN = 1.25  # pairs this much too far apart to touch are listed too, since they move within a round
 
 
 def pushed_apart(centres: np.ndarray, axes: np.ndarray, box: np.ndarray) -> np.ndarray:
     """New centres for ellipsoids, whose semi-axes are the rows of each matrix in `axes`."""
     forms = axes.transpose(0, 2, 1) @ axes
-    radii, sizes = np.linalg.norm(axes, axis=2).max(1), np.cbrt(np.abs(np.linalg.det(axes)))
-    sides = box.astype(float)
+    radii = np.sqrt(np.einsum("nij,nij->ni", axes, axes).max(1))
+    sizes, sides = np.cbrt(np.abs(np.linalg.det(axes))), box.astype(float)
     for pushes in _PUSHES_PER_ROUND:
-        centres = centres % sides % sides  # a tiny negative number wraps to the side itself at first
-        _push(centres, forms, sizes, _near_pairs(centres, _SKIN * radii, sides), sides, pushes)
+        centres = centres % sides
+        if not _push(centres, forms, sizes, near_pairs(centres, _SKIN * radii, sides), sides, pushes):
+            break
     return centres
 
 
-def _near_pairs(centres: np.ndarray, radii: np.ndarray, box: np.ndarray) -> np.ndarray:
-    """The few large ones are searched apart, or every small one would look as far as they do."""
-    limit = min(radii.max(), 1.5 * np.median(radii))
-    small, large = np.flatnonzero(radii <= limit), np.flatnonzero(radii > limit)
-    tree = spatial.KDTree(centres[small], boxsize=box)
-    pairs = [small[tree.query_pairs(2 * limit, output_type="ndarray")]]
-    if len(large):
-        others = spatial.KDTree(centres[large], boxsize=box)
-        mixed = tree.sparse_distance_matrix(others, limit + radii.max(), output_type="ndarray")
-        pairs.append(np.column_stack([small[mixed["i"]], large[mixed["j"]]]))
-        pairs.append(large[others.query_pairs(2 * radii.max(), output_type="ndarray")])
-    listed = np.concatenate(pairs)
-    return listed[: _keep_near(centres, radii, box, listed)]
+def near_pairs(centres: np.ndarray, radii: np.ndarray, box: np.ndarray) -> np.ndarray:
+    """The balls that overlap in a periodic box. The larger of two finds the other, through a grid of bins."""
+    width = max(2 * np.median(radii), np.cbrt(box.prod() / (8 * len(centres))))
+    bins = np.maximum(box // width, 1).astype(np.int64)
+    places = np.ravel_multi_index(tuple((centres * bins // box).astype(np.int64).T), tuple(bins), mode="clip")
+    order = np.argsort(places, kind="stable")
+    starts = np.append(0, np.bincount(places, minlength=bins.prod()).cumsum())
+    grid = (centres[order], radii[order], box, bins, starts)
+    pairs = np.empty((12 * len(centres), 2), np.int64)
+    if (count := _list_pairs(*grid, pairs)) > len(pairs):
+        _list_pairs(*grid, pairs := np.empty((count, 2), np.int64))
+    return order[pairs[:count]]
+
+
+@inlined
+def _bins_within(place: float, reach: float, side: float, bins: int) -> tuple[int, int]:
+    """The first of them, wrapped, and their number."""
+    first, last = int(np.floor((place - reach) * bins / side)), int(np.floor((place + reach) * bins / side))
+    return first % bins, min(last - first + 1, bins)
 
 
 @kernel
-def _keep_near(centres: np.ndarray, radii: np.ndarray, box: np.ndarray, pairs: np.ndarray) -> int:
-    kept = 0
-    for n in range(len(pairs)):
-        a, b, square = pairs[n, 0], pairs[n, 1], 0.0
-        for axis in range(3):
-            gap = centres[a, axis] - centres[b, axis]
-            square += (gap - box[axis] * np.rint(gap / box[axis])) ** 2
-        pairs[kept, 0], pairs[kept, 1] = a, b
-        kept += square < (radii[a] + radii[b]) ** 2
-    return kept
+def _list_pairs(
+    centres: np.ndarray,
+    radii: np.ndarray,
+    box: np.ndarray,
+    bins: np.ndarray,
+    starts: np.ndarray,
+    pairs: np.ndarray,
+) -> int:
+    """Counts them all, and stores those that there is room for."""
+    count, depth, height, width = 0, box[0], box[1], box[2]
+    for a in range(len(centres)):
+        z, slabs = _bins_within(centres[a, 0], 2 * radii[a], depth, bins[0])
+        y, rows = _bins_within(centres[a, 1], 2 * radii[a], height, bins[1])
+        x, columns = _bins_within(centres[a, 2], 2 * radii[a], width, bins[2])
+        for slab in range(z, z + slabs):
+            for row in range(y, y + rows):
+                first = (slab % bins[0] * bins[1] + row % bins[1]) * bins[2]
+                wrapped = max(x + columns - bins[2], 0)
+                for low, high in ((x, x + columns - wrapped), (0, wrapped)):
+                    for b in range(starts[first + low], starts[first + high]):
+                        dz, dy = abs(centres[a, 0] - centres[b, 0]), abs(centres[a, 1] - centres[b, 1])
+                        dx = abs(centres[a, 2] - centres[b, 2])
+                        square = (
+                            min(dz, depth - dz) ** 2 + min(dy, height - dy) ** 2 + min(dx, width - dx) ** 2
+                        )
+                        larger = (radii[a] > radii[b]) | (radii[a] == radii[b]) & (a < b)
+                        if count < len(pairs):
+                            pairs[count, 0], pairs[count, 1] = a, b
+                        count += larger & (square < (radii[a] + radii[b]) ** 2)
+    return count
 
 
 @kernel
 def _push(
     centres: np.ndarray, forms: np.ndarray, sizes: np.ndarray, pairs: np.ndarray, box: np.ndarray, pushes: int
-) -> None:
-    """Contact is Perram and Wertheim's (1985), at the weight that is exact for spheres."""
-    for _ in range(pushes):
+) -> bool:
+    """Whether any overlapped, by Perram and Wertheim's (1985) contact at the weight that suits spheres."""
+    for done in range(pushes):
+        closest = 1.0
         for n in range(len(pairs)):
             a, b = pairs[n, 0], pairs[n, 1]
             z, y, x = (
@@ -79,9 +107,13 @@ def _push(
             along = z * normal[0] + y * normal[1] + x * normal[2]
             contact = along / (zz * c0 + zy * c1 + zx * c2)
             if 0 < contact < 1:
+                closest = min(closest, contact)
                 # Overshooting a little settles a jam sooner. The smaller of the two gives way.
                 step = 1.4 * along * (contact**-0.5 - 1) / (normal[0] ** 2 + normal[1] ** 2 + normal[2] ** 2)
                 share = sizes[b] ** 2 / (sizes[a] ** 2 + sizes[b] ** 2)
                 for axis in range(3):
                     centres[a, axis] += share * step * normal[axis]
                     centres[b, axis] -= (1 - share) * step * normal[axis]
+        if closest > _APART:
+            return done > 0
+    return True

@@ -11,7 +11,7 @@ import numpy as np
 from models.kernels import inlined
 from models.reconstruction.multiscale.cubes import CUBES, block_bits, cube
 from models.reconstruction.multiscale.lattice import Lattice
-from models.reconstruction.multiscale.statistics import PATTERNS, Layout
+from models.reconstruction.multiscale.statistics import PATTERNS, SPACINGS, Layout
 
 
 class Plane(NamedTuple):
@@ -81,9 +81,30 @@ def local_cost(
                     if phase != other:
                         entry = table + min(phase, other) * phases + max(phase, other)
                         cost += shift(plane, entry, sign * count, commit)
+    return cost + _pattern_cost(layout, plane, flip, layout.patterns, masks, commit)
+
+
+@inlined
+def spread_cost(cells: np.ndarray, layout: Layout, plane: Plane, flip: Flip, commit: bool) -> np.float32:
+    """Patterns of cells that lie further apart."""
+    cost = np.float32(0)
+    for n in range(layout.spacings):
+        wider = Plane(plane.down * SPACINGS[n], plane.across * SPACINGS[n], plane.excess, plane.weight)
+        masks = surroundings(cells, wider, flip, layout.phases)
+        cost += _pattern_cost(
+            layout, plane, flip, layout.spread + n * layout.tracked * PATTERNS, masks, commit
+        )
+    return cost
+
+
+@inlined
+def _pattern_cost(
+    layout: Layout, plane: Plane, flip: Flip, start: int, masks: tuple[int, int, int], commit: bool
+) -> np.float32:
+    cost = np.float32(0)
     for phase, bits in ((flip.old, masks[0]), (flip.new, masks[1])):
         if phase < layout.tracked:
-            table = layout.patterns + phase * PATTERNS
+            table = start + phase * PATTERNS
             for row in range(3):
                 for column in range(3):
                     if pattern(masks[2], row, column) == 0:

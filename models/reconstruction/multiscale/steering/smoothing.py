@@ -35,12 +35,14 @@ class Schedule(NamedTuple):
     extra_sweeps: int  # at most, while a statistic is still far off
     topology_cost: float
     largest_traced_cluster: int
+    finest_noise: float  # 1 samples from the smoothing net, and less leaves smoother outlines
+    coarser_noise: float
 
 
 # An image is drawn nearly right, and only needs correcting. A volume's slices are drawn from nets that
 # see one plane each, and need many free sweeps to agree with each other. A model's shapes only need detail.
-_SCHEDULES = {2: Schedule(3, 8, 10, 1.5, 4096), 3: Schedule(4, 20, 2, 0.0, _SPECK)}
-_MODELLED = Schedule(3, 3, 2, 1.5, _SPECK)
+_SCHEDULES = {2: Schedule(3, 4, 6, 1.5, 4096, 0.8, 0.6), 3: Schedule(4, 20, 2, 0.0, _SPECK, 1.0, 1.0)}
+_MODELLED = Schedule(6, 0, 2, 1.5, _SPECK, 0.8, 0.0)
 
 
 class Steering:
@@ -102,7 +104,7 @@ class Steering:
         sweeps = self.schedule.coarser_sweeps if self.level else self.schedule.finest_sweeps
         rows = row_starts(self.lattice).ravel()
         blocks = np.array_split(rows, min(len(rows), -(-self.cells // _BLOCK_CELLS)))
-        rules, weight = self._rules(recipe.noise[min(self.level, 1)]), self._weights(self.cells / len(blocks))
+        rules, weight = self._rules(), self._weights(self.cells / len(blocks))
         for number in range(sweeps):
             report = portion(progress, 0.9 * number / sweeps, 0.9 * (number + 1) / sweeps)
             self._sweep(rules, weight * 0.35 ** (1 - number / (sweeps - 1)), blocks, rng, report)
@@ -145,7 +147,7 @@ class Steering:
             self.excess += excess - share
             progress("smoothing", (number + 1) / len(blocks))
 
-    def _rules(self, noise: np.ndarray) -> Rules:
+    def _rules(self) -> Rules:
         plan, strides = self.plan, axis_strides(self.lattice)
         aim, largest = families(self.targets[0], self.layout), self.schedule.largest_traced_cluster
         sizes = aim.fractions / np.maximum(aim.clusters, 1e-9)
@@ -163,5 +165,5 @@ class Steering:
             budgets.astype(np.int64),
             topology_costs,
             self.steer_cubes,
-            noise.astype(np.float32),
+            self.schedule.coarser_noise if self.level else self.schedule.finest_noise,
         )

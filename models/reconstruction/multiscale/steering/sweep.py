@@ -18,6 +18,7 @@ from models.reconstruction.multiscale.steering.flips import (
     pattern,
     read_partners,
     shift,
+    spread_cost,
     surroundings,
 )
 from models.reconstruction.multiscale.steering.topology import CENTRE, clusters_gained, is_simple
@@ -37,7 +38,7 @@ class Rules(NamedTuple):
     cluster_budgets: np.ndarray  # the largest cluster worth tracing, per phase
     topology_costs: np.ndarray  # per phase
     steer_cubes: bool
-    noise: np.ndarray  # (old phase, new phase): scales the thresholds
+    noise: float  # scales the thresholds
 
 
 class Workspace(NamedTuple):
@@ -129,7 +130,7 @@ def sweep(
     typical_local, typical_line, typical_pair = 3.0, 3.0, 3.0
     for n in range(len(sites)):
         flip, score = _propose(lattice, rules, sites[n], chances[n], work.scratch)
-        score -= rules.noise[flip.old, flip.new] * thresholds[n]
+        score -= rules.noise * thresholds[n]
         if rules.steer_cubes:
             score -= cube_cost(lattice, layout, _plane(rules, excess, weight, 0), flip, False)
         hope, simple = 0.0, True
@@ -159,7 +160,10 @@ def sweep(
 
         cost = 0.0
         for p in range(planes):
-            cost += line_cost(cells, layout, _plane(rules, excess, weight, p), flip, False)
+            plane = _plane(rules, excess, weight, p)
+            cost += line_cost(cells, layout, plane, flip, False) + spread_cost(
+                cells, layout, plane, flip, False
+            )
         score -= cost
         typical_line += 0.02 * (abs(cost) - typical_line)
         if score + hope + 1.5 * typical_pair < 0:
@@ -208,6 +212,7 @@ def _commit(
         masks = (work.masks[p, 0], work.masks[p, 1], work.masks[p, 2])
         local_cost(lattice.cells, layout, plane, flip, masks, True)
         line_cost(lattice.cells, layout, plane, flip, True)
+        spread_cost(lattice.cells, layout, plane, flip, True)
         if layout.pair_reach:
             pair_cost(work.partners[p], layout, plane, flip, rules.centre, True)
         plane.excess[layout.clusters + flip.old] += work.gained[p, 0]

@@ -10,6 +10,7 @@ from models.cutting import split
 from models.reconstruction.multiscale.plan import Plan, once_per_plan
 from models.reconstruction.multiscale.statistics import (
     PATTERNS,
+    SPACINGS,
     Families,
     Layout,
     families,
@@ -19,6 +20,7 @@ from models.reconstruction.multiscale.statistics import (
 
 _WINDOWS_PER_SIDE = 4
 _REACH = 24
+_SPREAD_LEVELS = 2  # a coarser level has too few cells to count so many patterns in
 
 
 class NaturalScatter(NamedTuple):
@@ -53,7 +55,8 @@ def layout_for(plan: Plan, level: int, shape: tuple[int, ...], aim: Aim) -> Layo
     line_reach = max(_REACH >> level, pair_reach)
     # The noise in a window's covariance is part of its natural scatter, so that is left alone.
     pair_reach *= aim.scatter is None
-    return make_layout(plan.learnt.phase_count, min(line_reach, room), min(pair_reach, room))
+    spacings = len(SPACINGS) if level < _SPREAD_LEVELS and room >= SPACINGS[-1] else 0
+    return make_layout(plan.learnt.phase_count, min(line_reach, room), min(pair_reach, room), spacings)
 
 
 def draw_scatter(plan: Plan, shape: tuple[int, ...], rng: np.random.Generator) -> NaturalScatter:
@@ -132,9 +135,10 @@ def _move_fractions(target: Families, old: np.ndarray, new: np.ndarray) -> None:
     target.contacts[:] *= np.outer(growth, growth) ** (0.8 if len(old) == 2 else 0.6)
     interface = (target.contacts.sum((0, 1)) + target.contacts.sum((0, 2))) / np.maximum(before, 1e-9)
     target.pairs[:] *= variance[:, None, None]
-    mixed = target.patterns[:, 1:-1]
-    mixed *= interface[: len(mixed), None]
-    # What the mixed patterns leave is uniform, shared so as to give the new fraction.
-    inside = mixed @ np.bitwise_count(np.arange(1, PATTERNS - 1)) / 9
-    target.patterns[:, -1] = np.maximum(target.fractions[: len(mixed)] - inside, 1e-3)
-    target.patterns[:, 0] = np.maximum(1 - target.patterns[:, 1:].sum(1), 1e-3)
+    for patterns in (target.patterns, *target.spread):
+        mixed = patterns[:, 1:-1]
+        mixed *= interface[: len(mixed), None]
+        # What the mixed patterns leave is uniform, shared so as to give the new fraction.
+        inside = mixed @ np.bitwise_count(np.arange(1, PATTERNS - 1)) / 9
+        patterns[:, -1] = np.maximum(target.fractions[: len(mixed)] - inside, 1e-3)
+        patterns[:, 0] = np.maximum(1 - patterns[:, 1:].sum(1), 1e-3)
