@@ -9,7 +9,7 @@ from models.reconstruction.multiscale.learnt import Learnt
 from models.reconstruction.multiscale.plan import Plan
 from models.reconstruction.multiscale.recipe import Recipe
 from models.reconstruction.multiscale.settings import typical_crops
-from models.reconstruction.multiscale.shapes.fitting import EXACT, Fit, fit_models
+from models.reconstruction.multiscale.shapes.fitting import EXACT, LOOSE, Fit, fit_models
 from models.reconstruction.multiscale.shapes.traits import crossing_rates
 from models.reconstruction.multiscale.trials import run_trial, wanted
 
@@ -22,7 +22,6 @@ _UNLIKE = 0.64  # above it, shapes are lost
 _LEAD = 0.02  # by which a model that needs smoothing has to beat the nets, which assume less
 
 _SAME_TURNS = 0.005  # equal discs are told apart by a percent in size, yet no smoothing would improve them
-_WORTH_TRYING = 1.3  # a section with few objects fits even its own model this much worse
 _LEAST_AREA = 128 * 128
 _LEAST_OUTLINE = 600  # in pixels: fewer outlines fit any model
 _DIRECTED = {2: 0.12, 3: 0.04}  # a smaller difference between directions is taken for chance
@@ -64,7 +63,7 @@ def _chosen(plan: Plan, progress: Progress) -> Recipe:
     smoothed, exact, fits_closely = Recipe(fit.model), Recipe(fit.model, exact=True), fit.misfit.total < EXACT
     if fits_closely and fit.misfit.turns < _SAME_TURNS:
         return exact
-    if fit.misfit.total < _WORTH_TRYING * EXACT and run_trial(plan, exact) <= _UNLIKE:
+    if fit.misfit.total < LOOSE and run_trial(plan, exact) <= _UNLIKE:
         return exact
     progress("choosing how to draw", 0.9)
     if needed:

@@ -35,8 +35,9 @@ _SEGMENT_RADII = 4  # a bent fibre's straight pieces: shorter ones look smoother
 _BEAD_RADII = 1.5  # from one bead of a chain to the next: they neither part nor melt into a fibre
 _MOST_FILLED = 0.9  # of space, by hollow bodies with their insides
 _DENSE, _RESTING = 0.7, 0.6  # a section hardly shows crowding, and a loose dense packing has closed throats
+_COMPACTED = 0.7  # past jamming, cores are pressed evenly into each other, which keeps throats open
 # Beyond these, bodies would have to turn to make room. They stay overlapped instead, and close the pores.
-_MOST_PACKED_ASPECT, _MOST_JAMMED_ASPECT = 4, 1.6
+_MOST_PACKED_ASPECT, _MOST_JAMMED_ASPECT = 4, 1.25
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -87,8 +88,12 @@ class Bodies(Model):
 
     @property
     def is_rare(self) -> bool:
-        """Grains that fill most of space are packed. And a second size would mimic any rock's specks."""
-        return self.fraction > _DENSE and (not self.crowding or self.fines > 0)
+        """Grains that fill most of space are packed. Corners or fines would mimic any rock's cement."""
+        return self.fraction > _DENSE and (not self.crowding or self.fines > 0 or self.form != "ellipsoid")
+
+    def loosely_fitted(self) -> Self:
+        """Dense grains that no ideal packing fits are taken for a compacted rock's."""
+        return replace(self, crowding=_COMPACTED) if self.fraction > _DENSE and self.crowding else self
 
     @property
     def _is_fibre(self) -> bool:
@@ -106,7 +111,7 @@ class Bodies(Model):
         """Of a coarse body of mean volume, were they to overlap freely. Four volumes over area is `size`."""
         aspect = self.aspect
         if self.crowding:
-            most = _MOST_JAMMED_ASPECT if self._filled > _DENSE else _MOST_PACKED_ASPECT
+            most = _MOST_JAMMED_ASPECT if self._filled > _DENSE and self.texture == 1 else _MOST_PACKED_ASPECT
             aspect = float(np.clip(aspect, 1 / most, most))
         radius = self.size * (1 + 2 * aspect) / (4 * aspect) * np.exp(-(self.spread**2))
         return radius * np.array([aspect, 1, 1])

@@ -49,7 +49,11 @@ _STAGES = (
 )
 EXACT = 0.038
 """A misfit that a model's own sections reach. Fits to real materials end above 0.04."""
-_RARE_PENALTY = 1.2  # on the misfit beyond that: more would pass over a rare model that is the right one
+LOOSE = 1.3 * EXACT
+"""A section with few objects can fit even its own model this badly."""
+_RARE_PENALTY = (
+    1.2  # on the misfit beyond an exact one: more would pass over a rare model that is the right one
+)
 _HOPELESS = 0.30  # refining takes a misfit down by half at most, so a worse guess is not worth the time
 
 
@@ -131,6 +135,7 @@ def fit_models(
         evolved = list(dict.fromkeys(evolved + plainer))
         fits = _best_of_each_kind(trials(evolved, 2 * stage.sections + 1, stage.resize))
     model, found = fits[0]
+    model = model.loosely_fitted() if found.total > LOOSE else model
     return Fit(replace(model, size=model.size * thinning), found)
 
 

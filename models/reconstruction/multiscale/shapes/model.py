@@ -47,6 +47,10 @@ class Model:
         """Whether it explains few real materials, though it can come near many."""
         return False
 
+    def loosely_fitted(self) -> Self:
+        """With the usual values of parameters that only a close fit could have told."""
+        return self
+
     def free(self) -> list[str]:
         """The parameters that a fit varies."""
         return [name for name in self.SPANS if name != "texture" or self.texture != 1]
