@@ -73,7 +73,44 @@ def cemented_sand(shape, seed):
     return _lowest(ndimage.gaussian_filter(depth, 1.2, mode="wrap"), 0.75)
 
 
-MATERIALS = {
-    make.__name__: make
-    for make in (coarsened_blend, hollow_spheres, aggregates, two_sizes, duplex_grains, cemented_sand)
-}
+def tubes(shape, seed):
+    """Straight hollow fibres."""
+    rng = np.random.default_rng(seed)
+    starts = _points(shape, 1 / 26000, rng)
+    lines = starts + np.arange(70)[:, None, None] * _directions(len(starts), rng)
+    return _lowest(np.abs(_distances(shape, lines.reshape(-1, 3))[0] - 5), 0.2)
+
+
+def fibres_and_spheres(shape, seed):
+    """Two fillers in one matrix."""
+    rng = np.random.default_rng(seed)
+    starts = _points(shape, 1 / 12000, rng)
+    lines = starts + np.arange(60)[:, None, None] * _directions(len(starts), rng)
+    fibres, spheres = (
+        _distances(shape, each)[0] for each in (lines.reshape(-1, 3), _points(shape, 1 / 14000, rng))
+    )
+    return _lowest(np.minimum(fibres / 2.5, spheres / 8), 0.22)
+
+
+def bubbles(shape, seed):
+    """Overlapping round pores of many sizes, as in a slag or a bread. The pores conduct."""
+    rng = np.random.default_rng(seed)
+    depths = [
+        _distances(shape, _points(shape, 0.1 / (4.19 * radius**3), rng))[0] / radius
+        for radius in (4, 6, 8, 11, 14)
+    ]
+    return 1 - _lowest(np.min(depths, axis=0), 0.42)
+
+
+def rough_walls(shape, seed):
+    """A closed foam whose walls wander and have holes."""
+    rng = np.random.default_rng(seed)
+    distance, _ = _distances(shape, _points(shape, 1 / 15000, rng), 2)
+    noise = ndimage.gaussian_filter(rng.normal(size=shape), 3, mode="wrap")
+    return _lowest(distance[..., 1] - distance[..., 0] + noise / noise.std(), 0.22)
+
+
+DEVELOPED_ON = (coarsened_blend, hollow_spheres, aggregates, two_sizes, duplex_grains, cemented_sand)
+HELD_OUT = (tubes, fibres_and_spheres, bubbles, rough_walls)
+"""No setting was chosen by these. Once one is, it belongs above, and a new material here."""
+MATERIALS = {make.__name__: make for make in DEVELOPED_ON + HELD_OUT}

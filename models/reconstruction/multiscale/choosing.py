@@ -63,13 +63,14 @@ def _chosen(plan: Plan, progress: Progress) -> Recipe:
     smoothed, exact, fits_closely = Recipe(fit.model), Recipe(fit.model, exact=True), fit.misfit.total < EXACT
     if fits_closely and fit.misfit.turns < _SAME_TURNS:
         return exact
+    guesses_transport = plan.ndim == 3 and fit.model.texture != 1 and not needed  # how its axes differ
+    if guesses_transport and (fit.misfit.total > LOOSE or run_trial(plan, _NETS) <= _UNLIKE + _LEAD):
+        return _NETS
     if fit.misfit.total < LOOSE and run_trial(plan, exact) <= _UNLIKE:
         return exact
     progress("choosing how to draw", 0.9)
     if needed:
         return smoothed
-    if plan.ndim == 3 and not fits_closely and fit.model.texture != 1:
-        return _NETS  # a model that only comes near would guess at how the axes differ in transport
     nets = run_trial(plan, _NETS)
     if nets <= (_ALIKE if fits_closely else _UNLIKE + _LEAD):
         return _NETS

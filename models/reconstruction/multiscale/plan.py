@@ -49,6 +49,11 @@ class Plan:
     def from_volume(self) -> bool:
         return len(self.teachers[0].axes) == 3
 
+    @property
+    def has_unseen_plane(self) -> bool:
+        """The one across a thickness axis, whose slices are only the others', stretched."""
+        return not self.from_volume and len(self.teachers) < len(self.sections)
+
     def window(self, role: Role) -> np.ndarray:
         """What the first view's net for a role sees."""
         axes, nets = self.teachers[0]

@@ -55,7 +55,8 @@ def layout_for(plan: Plan, level: int, shape: tuple[int, ...], aim: Aim) -> Layo
     line_reach = max(_REACH >> level, pair_reach)
     # The noise in a window's covariance is part of its natural scatter, so that is left alone.
     pair_reach *= aim.scatter is None
-    spacings = len(SPACINGS) if level < _SPREAD_LEVELS and room >= SPACINGS[-1] else 0
+    # The spread patterns of a stretched slice are no real plane's, and steering to them closes throats.
+    spacings = len(SPACINGS) * (level < _SPREAD_LEVELS and room >= SPACINGS[-1] and not plan.has_unseen_plane)
     return make_layout(plan.learnt.phase_count, min(line_reach, room), min(pair_reach, room), spacings)
 
 
