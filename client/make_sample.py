@@ -7,24 +7,21 @@ from pathlib import Path
 
 import numpy as np
 from PIL import Image
-from scipy import ndimage
+from scipy import ndimage, spatial
 
-SIDE = 256
+SIDE, DEPTH = 256, 32
+GRAIN_VOLUME = 1200
 POROSITY = 0.32
 
 
 def sintered_powder(seed: int = 7) -> np.ndarray:
-    """Drop discs that may overlap a little, then round their necks as sintering does."""
-    random = np.random.default_rng(seed)
-    rows, columns = np.ogrid[:SIDE, :SIDE]
-    depth = np.full((SIDE, SIDE), -np.inf)  # how far inside the nearest grain each pixel lies
-    for radius in np.sort(random.uniform(3.0, 7.5, 1500))[::-1]:
-        row, column = random.integers(0, SIDE, 2)
-        if depth[row, column] < -0.75 * radius:
-            down, across = (np.minimum(abs(gap), SIDE - abs(gap)) for gap in (rows - row, columns - column))
-            depth = np.maximum(depth, radius - np.hypot(down, across))
-    smooth = ndimage.gaussian_filter(depth, 1.3, mode="wrap")
-    return smooth > np.quantile(smooth, POROSITY)
+    """A section through rough grains with rounded necks. A flat drawing would stand for no volume."""
+    random, box = np.random.default_rng(seed), np.array([DEPTH, SIDE, SIDE])
+    grains = spatial.KDTree(random.random((box.prod() // GRAIN_VOLUME, 3)) * box, boxsize=box)
+    distance = grains.query(np.indices(box).reshape(3, -1).T)[0].reshape(box)
+    roughness = ndimage.gaussian_filter(random.normal(size=box), 2, mode="wrap")
+    section = ndimage.gaussian_filter(distance + roughness / roughness.std(), 1, mode="wrap")[0]
+    return section < np.quantile(section, 1 - POROSITY)
 
 
 if __name__ == "__main__":

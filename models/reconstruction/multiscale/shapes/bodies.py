@@ -46,7 +46,7 @@ class Bodies(Model):
         "aspect": Span(1 / 40, 60, 0.3, logarithmic=True),
         "spread": Span(0, 0.7, 0.1),
         "crowding": Span(0.02, JAMMED, 0.06),
-        "necks": Span(0, 0.4, 0.05),
+        "necks": Span(0, 0.6, 0.07),
         "bend": Span(0, 0.25, 0.03),
         "hollow": Span(0.2, 0.93, 0.05),
         "fines": Span(0.03, 0.85, 0.1),
@@ -86,6 +86,12 @@ class Bodies(Model):
         }
         return [name for name in super().free() if not fixed.get(name)]
 
+    def span(self, name: str) -> Span:
+        if name != "aspect" or not self.crowding:
+            return self.SPANS[name]
+        most = _MOST_JAMMED_ASPECT if self._filled > _DENSE and self.texture == 1 else _MOST_PACKED_ASPECT
+        return Span(1 / most, most, min(self.SPANS[name].step, np.log(most) / 2), logarithmic=True)
+
     @property
     def is_rare(self) -> bool:
         """Grains that fill most of space are packed. Corners or fines would mimic any rock's cement."""
@@ -109,10 +115,7 @@ class Bodies(Model):
     @property
     def _semi_axes(self) -> np.ndarray:
         """Of a coarse body of mean volume, were they to overlap freely. Four volumes over area is `size`."""
-        aspect = self.aspect
-        if self.crowding:
-            most = _MOST_JAMMED_ASPECT if self._filled > _DENSE and self.texture == 1 else _MOST_PACKED_ASPECT
-            aspect = float(np.clip(aspect, 1 / most, most))
+        aspect = float(np.clip(self.aspect, *self.span("aspect")[:2]))
         radius = self.size * (1 + 2 * aspect) / (4 * aspect) * np.exp(-(self.spread**2))
         return radius * np.array([aspect, 1, 1])
 

@@ -54,6 +54,7 @@ LOOSE = 1.3 * EXACT
 _RARE_PENALTY = (
     1.2  # on the misfit beyond an exact one: more would pass over a rare model that is the right one
 )
+_CLOSE_ENOUGH = {2: 0.6 * EXACT, 3: 0.0}  # an image shows what was fitted; a volume hangs on more
 _HOPELESS = 0.30  # refining takes a misfit down by half at most, so a worse guess is not worth the time
 
 
@@ -128,8 +129,8 @@ def fit_models(
         hopeful = [fit.model for fit in fits[: stage.survivors] if fit.misfit.total < limit]
         if not hopeful:
             return None
-        if number > 2 and fits[0].misfit.total > 2 * EXACT:
-            break  # precision is lost on a model that only comes near
+        if number > 2 and not _CLOSE_ENOUGH[ndim] < fits[0].misfit.total < 2 * EXACT:
+            break  # precision is lost on a model that only comes near, and on one that is already right
         evolved = [_evolved(model, stage, trials, rng) for model in hopeful]
         plainer = [model.simplified(steps) for model in evolved for steps in _PLAIN_STEPS]
         evolved = list(dict.fromkeys(evolved + plainer))
@@ -159,14 +160,14 @@ def _best_of_each_kind(fits: Iterable[Fit]) -> list[Fit]:
 
 def _evolved(model: Model, stage: Stage, trials: Callable[..., list[Fit]], rng: np.random.Generator) -> Model:
     """An evolution strategy. Moving to the mean of the better trials averages their noise away."""
-    spans = {name: model.SPANS[name] for name in model.free()}
+    spans = {name: model.span(name) for name in model.free()}
     if not stage.resize:
         spans["size"] = Span(1, np.inf, 0.06, logarithmic=True)
     logarithmic = np.array([span.logarithmic for span in spans.values()])
     steps = stage.step * np.array([span.step for span in spans.values()])
 
     def moved(move: np.ndarray) -> Model:
-        start = np.array([getattr(model, name) for name in spans], float)
+        start = np.array([np.clip(getattr(model, name), *span[:2]) for name, span in spans.items()], float)
         values = np.where(logarithmic, start * np.exp(move), start + move)
         limited = (
             float(np.clip(value, *span[:2])) for value, span in zip(values, spans.values(), strict=True)

@@ -75,11 +75,16 @@ def _bodies(plain: Bodies, flat: bool) -> Iterator[Bodies]:
         shells = replace(plain, spread=0.08, hollow=0.7, size=2.5 * plain.size)
         yield from (shells, replace(shells, crowding=min(2 * plain.fraction, JAMMED)))
     yield replace(plain, spread=0.05, fines=0.35, size=1.6 * plain.size, crowding=crowding)
-    for form, aspect, spread in _COMPACT + _OVAL:
-        packed = replace(plain, form=form, aspect=aspect, spread=spread, crowding=crowding)
-        yield packed
-        if flat and form == "ellipsoid" and aspect == 1 and plain.fraction < _MOST_DISCS:
-            yield replace(packed, upright=True)
+    sintered = replace(plain, spread=0.15, necks=0.3)
+    packed = [replace(sintered, crowding=share * crowding) for share in (0.6, 1)] + [
+        replace(plain, form=form, aspect=aspect, spread=spread, crowding=crowding)
+        for form, aspect, spread in _COMPACT + _OVAL
+    ]
+    yield from (sintered, *packed)
+    if flat and plain.fraction < _MOST_DISCS:
+        yield from (
+            replace(body, upright=True) for body in packed if body.form == "ellipsoid" and body.aspect == 1
+        )
 
 
 def _textured(body: Bodies, flattening: float) -> Bodies:

@@ -55,6 +55,9 @@ class Model:
         """The parameters that a fit varies."""
         return [name for name in self.SPANS if name != "texture" or self.texture != 1]
 
+    def span(self, name: str) -> Span:
+        return self.SPANS[name]
+
     def simplified(self, steps: float) -> Self:
         """With the parameters within `steps` of a plain value set to it. A search only wanders there."""
         plain: dict[str, Any] = {
