@@ -10,6 +10,7 @@ from unittest.mock import patch
 
 import numpy as np
 
+from benchmarks.rows import each_row
 from models.reconstruction.method import SampleRequest
 from models.reconstruction.multiscale.causal import levels
 from models.reconstruction.multiscale.method import MultiscaleGenerator
@@ -51,29 +52,32 @@ def variants(learnt):
     }
 
 
+def column(labels):
+    judge, outlines, cells = load_tool("judge"), load_tool("outlines"), {}
+    generator, known = train(labels, phases=int(labels.max()) + 1, seed=SEED), set()
+    generator.prepare(SampleRequest(labels.shape, SEED))
+    for part, (changes, patched) in variants(generator.learnt).items():
+        changed = MultiscaleGenerator(replace(generator.learnt, plans={}, **changes))
+        with patched or patch.dict({}):
+            samples = np.array([generate(changed, labels.shape, SEED, index) for index in range(3)])
+        scores = (
+            (outlines.told_apart(labels, each), judge.score(labels, each, novelty=False)["s2"])
+            for each in samples
+        )
+        cells[part] = (
+            "-" if samples.tobytes() in known else "{:.2f}, {:.2f}".format(*np.median(list(scores), 0))
+        )
+        known.add(samples.tobytes())
+    return cells
+
+
 def main():
-    judge, outlines, rows = load_tool("judge"), load_tool("outlines"), {}
     images = {name: load_labels(SHARED / "data" / path) for name, path in IMAGES.items()}
     images["platelets"] = material_section("platelets")
-    for labels in images.values():
-        generator, known = train(labels, phases=int(labels.max()) + 1, seed=SEED), set()
-        generator.prepare(SampleRequest(labels.shape, SEED))
-        for part, (changes, patched) in variants(generator.learnt).items():
-            changed = MultiscaleGenerator(replace(generator.learnt, plans={}, **changes))
-            with patched or patch.dict({}):
-                samples = np.array([generate(changed, labels.shape, SEED, index) for index in range(3)])
-            if samples.tobytes() in known:
-                rows.setdefault(part, []).append("-")
-                continue
-            known.add(samples.tobytes())
-            scores = [
-                (outlines.told_apart(labels, each), judge.score(labels, each, novelty=False)["s2"])
-                for each in samples
-            ]
-            rows.setdefault(part, []).append("{:.2f}, {:.2f}".format(*np.median(scores, 0)))
+    columns = list(each_row(column, images.values()))
     print(f"| Turned off | {' | '.join(images)} |\n|{'---|' * (len(images) + 1)}")
-    for part, cells in rows.items():
-        print(f"| {part} | {' | '.join(cells)} |")
+    for part in columns[0]:
+        print(f"| {part} | {' | '.join(cells[part] for cells in columns)} |")
 
 
 if __name__ == "__main__":

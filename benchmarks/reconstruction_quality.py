@@ -13,6 +13,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
+from benchmarks.rows import each_row
 from models.reconstruction.method import SampleRequest
 from tests.support.generating import generate, train
 from tests.support.judging import SHARED, load_labels, load_tool, material_section
@@ -41,30 +42,42 @@ def images_of(group):
     return {path.stem: load_labels(path) for path in paths or [Path(group)]}
 
 
-def report(group):
+def keys_of(group):
+    """The statistics' targets were set for the references. Shape and novelty are asked of every image."""
+    return [
+        "told_apart",
+        "copied",
+        *([*load_tool("judge").TARGETS, "repeats"] if group == "references" else []),
+    ]
+
+
+def row(group, name, labels):
     judge, outlines = load_tool("judge"), load_tool("outlines")
-    # The statistics' targets were set for the references. Shape and novelty are asked of every image.
-    keys = ["told_apart", "copied", *([*judge.TARGETS, "repeats"] if group == "references" else [])]
+    generator = train(labels, phases=int(labels.max()) + 1, seed=SEED)
+    samples = [generate(generator, labels.shape, SEED, index) for index in range(5)]
+    scores = [{"told_apart": outlines.told_apart(labels, sample)} for sample in samples]
+    for score, sample in zip(scores[: 5 if labels.size <= 256**2 else 1], samples, strict=False):
+        score["copied"] = judge.copied(labels, sample)
+    targets = {"told_apart": 0.62 if group == "materials" else 0.6, **judge.NOVELTY_TARGETS}
+    if group == "references":
+        targets |= judge.targets(labels)
+        for score, sample in zip(scores, samples, strict=True):
+            score |= judge.score(labels, sample, novelty=False) | {"repeats": judge.repeats(sample)}
+    cells = [name, generator.summary(SampleRequest(labels.shape, SEED)).get("start", {}).get("kind", "nets")]
+    for key in keys_of(group):
+        median = np.median([score[key] for score in scores if key in score])
+        cells.append(f"{median:.2g}" + (f" **over {targets[key]:.2g}**" if median > targets[key] else ""))
+    shape = np.minimum(labels.shape, 512)
+    periodic = generate(generator, tuple(shape.tolist()), SEED, periodic=True)
+    save_picture(name, [labels, samples[0], np.roll(periodic, shape // 2, (0, 1))])
+    return f"| {' | '.join(cells)} |"
+
+
+def report(group):
+    keys, images = keys_of(group), images_of(group)
     print(f"\n| Image | Drawn by | {' | '.join(keys)} |\n|{'---|' * (len(keys) + 2)}")
-    for name, labels in images_of(group).items():
-        generator = train(labels, phases=int(labels.max()) + 1, seed=SEED)
-        samples = [generate(generator, labels.shape, SEED, index) for index in range(5)]
-        scores = [{"told_apart": outlines.told_apart(labels, sample)} for sample in samples]
-        for score, sample in zip(scores[: 5 if labels.size <= 256**2 else 1], samples, strict=False):
-            score["copied"] = judge.copied(labels, sample)
-        targets = {"told_apart": 0.62 if group == "materials" else 0.6, **judge.NOVELTY_TARGETS}
-        if group == "references":
-            targets |= judge.targets(labels)
-            for score, sample in zip(scores, samples, strict=True):
-                score |= judge.score(labels, sample, novelty=False) | {"repeats": judge.repeats(sample)}
-        cells = [generator.summary(SampleRequest(labels.shape, SEED)).get("start", {}).get("kind", "nets")]
-        for key in keys:
-            median = np.median([score[key] for score in scores if key in score])
-            cells.append(f"{median:.2g}" + (f" **over {targets[key]:.2g}**" if median > targets[key] else ""))
-        print(f"| {name} | {' | '.join(cells)} |", flush=True)
-        shape = np.minimum(labels.shape, 512)
-        periodic = generate(generator, tuple(shape.tolist()), SEED, periodic=True)
-        save_picture(name, [labels, samples[0], np.roll(periodic, shape // 2, (0, 1))])
+    for line in each_row(row, [group] * len(images), images, images.values()):
+        print(line, flush=True)
 
 
 if __name__ == "__main__":

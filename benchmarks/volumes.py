@@ -14,6 +14,7 @@ import numpy as np
 from scipy import ndimage
 
 from benchmarks import other_materials
+from benchmarks.rows import each_row
 from models.properties.conduction import conduct
 from models.reconstruction.method import SampleRequest
 from tests.support.generating import generate, material, train
@@ -49,32 +50,29 @@ def joined(volumes, phase):
     return np.median([each.max() / each.sum() for each in sizes])
 
 
-def main(names):
-    outlines = load_tool("outlines")
-    print(
-        "| Material | Drawn by | Conductivity / true | Joined: true, ours | told_apart |\n" + "|---" * 5 + "|"
+def row(name):
+    section, pieces, fraction = truth_of(name)
+    pressed, phase = name.startswith("aligned"), int(fraction < 0.5)
+    options = {"phase_fractions": [1 - fraction, fraction], "through_thickness": 0 if pressed else None}
+    generator, shape = train(section, seed=SEED), pieces[0].shape
+    samples = [generate(generator, shape, SEED, index, **options) for index in range(5)]
+    axes = [0, 1, 2] if pressed or name in ROCKS else []  # a rock has few grains across
+    ours, true = (conductivities(each, [1, 100] if phase else [1, 0], axes) for each in (samples, pieces))
+    ratios = (
+        np.median(ours, 0) / np.mean(true, 0) if pressed else [np.median(np.mean(ours, 1)) / np.mean(true)]
     )
-    for name in names or [*MATERIALS, *ROCKS]:
-        section, pieces, fraction = truth_of(name)
-        pressed, phase = name.startswith("aligned"), int(fraction < 0.5)
-        options = {"phase_fractions": [1 - fraction, fraction], "through_thickness": 0 if pressed else None}
-        generator, shape = train(section, seed=SEED), pieces[0].shape
-        samples = [generate(generator, shape, SEED, index, **options) for index in range(5)]
-        axes = [0, 1, 2] if pressed or name in ROCKS else []  # a rock has few grains across
-        ours, true = (conductivities(each, [1, 100] if phase else [1, 0], axes) for each in (samples, pieces))
-        ratios = (
-            np.median(ours, 0) / np.mean(true, 0)
-            if pressed
-            else [np.median(np.mean(ours, 1)) / np.mean(true)]
-        )
-        cells = [
-            generator.summary(SampleRequest(shape, SEED, **options)).get("start", {}).get("kind", "nets"),
-            ", ".join(f"{ratio:.2f}" for ratio in ratios),
-            f"{joined(pieces, phase):.2f}, {joined(samples, phase):.2f}",
-            f"{np.median([outlines.told_apart(section, sample) for sample in samples]):.2f}",
-        ]
-        print(f"| {name} | {' | '.join(cells)} |", flush=True)
+    cells = [
+        generator.summary(SampleRequest(shape, SEED, **options)).get("start", {}).get("kind", "nets"),
+        ", ".join(f"{ratio:.2f}" for ratio in ratios),
+        f"{joined(pieces, phase):.2f}, {joined(samples, phase):.2f}",
+        f"{np.median([load_tool('outlines').told_apart(section, sample) for sample in samples]):.2f}",
+    ]
+    return f"| {name} | {' | '.join(cells)} |"
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:])
+    print(
+        "| Material | Drawn by | Conductivity / true | Joined: true, ours | told_apart |\n" + "|---" * 5 + "|"
+    )
+    for line in each_row(row, sys.argv[1:] or [*ROCKS, *MATERIALS]):
+        print(line, flush=True)

@@ -69,9 +69,7 @@ def _chosen(plan: Plan, progress: Progress) -> Recipe:
     if fit.misfit.total < LOOSE and run_trial(plan, exact) <= _UNLIKE:
         return exact
     progress("choosing how to draw", 0.9)
-    # Nets that learnt from sections draw throats too narrow, so a model that fits them closely goes first.
-    from_sections = plan.ndim == 3 and not plan.from_volume
-    if needed or (from_sections and fits_closely and run_trial(plan, smoothed) <= _UNLIKE):
+    if needed:
         return smoothed
     nets = run_trial(plan, _NETS)
     if nets <= (_ALIKE if fits_closely else _UNLIKE + _LEAD):
