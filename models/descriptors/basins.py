@@ -8,6 +8,7 @@ import itertools
 import numpy as np
 
 from models.kernels import compiled
+from models.union_find import root_of
 
 OUTSIDE = np.float32(-np.inf)
 """The height of a pixel that belongs to no piece."""
@@ -165,25 +166,17 @@ def _join(
     """Joins pieces from the highest saddle down, and numbers them afresh, in place."""
     parents = np.arange(len(floors))
     for contact in order:
-        low, high = _root(parents, first[contact]), _root(parents, second[contact])
+        low, high = root_of(parents, first[contact]), root_of(parents, second[contact])
         if floors[low] > floors[high]:
             low, high = high, low
         if saddles[contact] >= floors[low]:
             parents[low] = high
     numbers, count = np.zeros(len(floors), np.int32), 0
     for piece in range(1, len(floors)):
-        root = _root(parents, piece)
+        root = root_of(parents, piece)
         if numbers[root] == 0:
             count += 1
             numbers[root] = count
         numbers[piece] = numbers[root]
     for pixel in range(len(pieces)):
         pieces[pixel] = numbers[pieces[pixel]]
-
-
-@compiled(inline="always")
-def _root(parents: np.ndarray, piece: int) -> int:
-    while parents[piece] != piece:
-        parents[piece] = parents[parents[piece]]
-        piece = parents[piece]
-    return piece

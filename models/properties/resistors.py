@@ -11,6 +11,7 @@ from scipy import sparse
 
 from models.kernels import compiled
 from models.material import Material
+from models.union_find import root_of
 
 GROUP_SIDE = 4
 GROUP_CONTRAST = 4.0
@@ -88,7 +89,7 @@ def _number_cells(
                 if inner and active[before]:
                     theirs = table[phases[before]]
                     if max(own, theirs) <= GROUP_CONTRAST * min(own, theirs):
-                        first, second = _root(parents, cell), _root(parents, numbers[before])
+                        first, second = root_of(parents, cell), root_of(parents, numbers[before])
                         parents[max(first, second)] = min(first, second)
     group_count = 0
     for cell in range(total):  # a parent comes before its children, and so already holds its group
@@ -96,13 +97,6 @@ def _number_cells(
         parents[cell] = group_count if is_root else parents[parents[cell]]
         group_count += is_root
     return numbers, blacks, parents, group_count
-
-
-@compiled(inline="always")
-def _root(parents: np.ndarray, cell: int) -> int:
-    while parents[cell] != cell:
-        cell = parents[cell]
-    return cell
 
 
 @compiled

@@ -183,9 +183,14 @@ def test_refusals_name_their_cause(http, options, cause):
 
 def test_the_command_line_measures_a_folder_and_strikes_out(service, folder, tmp_path, capsys, monkeypatch):
     monkeypatch.setattr("signal.signal", lambda *_: None)
-    (tmp_path / "heats.csv").write_text("Image;Specimen\n0.png;heat 1\n1.png;heat 2\n")
+    (tmp_path / "heats.csv").write_text("Image;Specimen\n")
     common = ["--server", service.url, "-o", str(tmp_path / "out"), "--overwrite"]
     flags = ["--particles", "--pixel-size", "2um", "--specimens", str(tmp_path / "heats.csv")]
+    assert main(["measure", str(folder / "b"), *flags, *common]) != 0
+    assert "no row with both an image and a specimen" in capsys.readouterr().err
+    (tmp_path / "heats.csv").write_text(
+        "Image;Specimen\n0.png;heat 1\n1.png;heat\N{NO-BREAK SPACE}2\n", "utf-8"
+    )
     assert main(["measure", str(folder / "b"), *flags, *common]) == 0
     out, err = capsys.readouterr()
     assert "broken.png was not measured" in err

@@ -84,12 +84,15 @@ def _read_specimens(path: Path) -> dict[str, str]:
     if not {"image", "specimen"} <= set(names):
         raise ValueError(f"{path} needs the columns image and specimen.")
     records = (dict(zip(names, row, strict=False)) for row in rows)
-    return {
+    specimens = {
         # Our own tables put an apostrophe before what a spreadsheet would take for a number or a formula.
         row["image"].removeprefix("'").replace("\\", "/"): " ".join(row["specimen"].removeprefix("'").split())
         for row in records
         if row.get("image") and row.get("specimen")
     }
+    if not specimens:
+        raise ValueError(f"{path} has no row with both an image and a specimen.")
+    return specimens
 
 
 def strike_out(parser: argparse.ArgumentParser) -> None:

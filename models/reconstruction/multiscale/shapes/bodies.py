@@ -6,7 +6,6 @@ from typing import ClassVar, Literal, Self
 
 import numpy as np
 
-from models.kernels import inlined, kernel
 from models.reconstruction.multiscale.shapes.model import (
     UNREACHED,
     Model,
@@ -16,6 +15,7 @@ from models.reconstruction.multiscale.shapes.model import (
     stretch_along,
 )
 from models.reconstruction.multiscale.shapes.packing import JAMMED, pushed_apart
+from models.reconstruction.multiscale.shapes.stamping import BALL, BOX, CYLINDER, stamp
 
 Form = Literal["ellipsoid", "cylinder", "box", "polyhedron", "beads"]
 
@@ -27,7 +27,13 @@ _VOLUMES: dict[Form, float] = {
     "polyhedron": 6.0,
     "beads": 5.1,
 }
-_NORMS: dict[Form, int] = {"ellipsoid": 0, "beads": 0, "cylinder": 1, "box": 2, "polyhedron": 2}
+_NORMS: dict[Form, int] = {
+    "ellipsoid": BALL,
+    "beads": BALL,
+    "cylinder": CYLINDER,
+    "box": BOX,
+    "polyhedron": BOX,
+}
 _CUTS = 8
 _REACH = 1.15  # how far bodies may swell to meet the fraction; the time to draw goes with its cube
 _FIBRE_ASPECT = 5  # a longer cylinder may bend
@@ -78,7 +84,7 @@ class Bodies(Model):
         fixed = {
             "crowding": self.crowding == 0,
             "bend": not self._is_fibre,
-            "necks": _NORMS[self.form] != 0,
+            "necks": _NORMS[self.form] != BALL,
             "aspect": self.form == "beads",  # a section does not show how long a crooked chain is
             "hollow": not self.hollow,
             "fines": not self.fines,
@@ -141,7 +147,7 @@ class Bodies(Model):
         frames = axes / (axes**2).sum(2, keepdims=True)
         field, reach = np.full(shape, UNREACHED), _REACH + self.necks
         extents = reach * np.abs(axes).sum(1)
-        _stamp(field, box, centres, frames, extents, cuts, _NORMS[self.form], reach, float(self.necks))
+        stamp(field, box, centres, frames, extents, cuts, _NORMS[self.form], reach, float(self.necks))
         if self.hollow:
             field -= np.float32((1 + self.hollow) / 2 * self._shrinkage)
             np.abs(field, out=field)
@@ -246,62 +252,3 @@ def _bent(
         np.column_stack([radii if beads else step[:, 0] / 2 + radii / 2, radii, radii]), (pieces, 1)
     )
     return np.concatenate(places), _frames(np.concatenate(directions), rng) * semi_axes[..., None]
-
-
-@inlined
-def _norm(form: int, a: float, b: float, c: float, cuts: np.ndarray) -> float:
-    if form == 0:
-        return np.sqrt(a * a + b * b + c * c)
-    if form == 1:
-        return max(abs(a), np.sqrt(b * b + c * c))
-    norm = max(abs(a), abs(b), abs(c))
-    for n in range(len(cuts)):
-        norm = max(norm, a * cuts[n, 0] + b * cuts[n, 1] + c * cuts[n, 2])
-    return norm
-
-
-@kernel
-def _stamp(
-    field: np.ndarray,
-    box: np.ndarray,
-    centres: np.ndarray,
-    frames: np.ndarray,
-    extents: np.ndarray,
-    cuts: np.ndarray,
-    form: int,
-    reach: float,
-    necks: float,
-) -> None:
-    """Lower the field to each cell's distance from a centre, in that body's own semi-axes."""
-    for n in range(len(centres)):
-        centre, frame, extent = centres[n], frames[n], extents[n]
-        for z in range(int(np.ceil(centre[0] - extent[0])), int(np.floor(centre[0] + extent[0])) + 1):
-            if z % box[0] >= field.shape[0]:
-                continue
-            for y in range(int(np.ceil(centre[1] - extent[1])), int(np.floor(centre[1] + extent[1])) + 1):
-                if y % box[1] >= field.shape[1]:
-                    continue
-                dz, dy = z - centre[0], y - centre[1]
-                start = (
-                    frame[0, 0] * dz + frame[0, 1] * dy,
-                    frame[1, 0] * dz + frame[1, 1] * dy,
-                    frame[2, 0] * dz + frame[2, 1] * dy,
-                )
-                low, high = -extent[2], extent[2]
-                for k in range(3):  # the part of this row that lies in the body's own box
-                    slope = frame[k, 2] if abs(frame[k, 2]) > 1e-9 else 1e-9
-                    first, last = (-reach - start[k]) / slope, (reach - start[k]) / slope
-                    low, high = max(low, min(first, last)), min(high, max(first, last))
-                if low > high:
-                    continue
-                row, left = field[z % box[0], y % box[1]], int(np.ceil(centre[2] + low))
-                column = left % box[2]
-                for x in range(left, int(np.floor(centre[2] + high)) + 1):
-                    if column < len(row):
-                        dx = x - centre[2]
-                        a, b = start[0] + frame[0, 2] * dx, start[1] + frame[1, 2] * dx
-                        norm = _norm(form, a, b, start[2] + frame[2, 2] * dx, cuts[n])
-                        if norm < reach:
-                            blend = max(necks - abs(norm - row[column]), 0.0)
-                            row[column] = min(norm, row[column]) - blend * blend / (4 * necks + 1e-9)
-                    column = column + 1 if column + 1 < box[2] else 0

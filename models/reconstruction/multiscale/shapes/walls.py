@@ -12,7 +12,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy import ndimage
 
-from models.kernels import inlined, kernel
+from models.kernels import kernel
+from models.union_find import root_of
 
 _TILE = {2: 1024, 3: 160}
 _HALO = {2: 64, 3: 24}
@@ -175,7 +176,7 @@ def _climb(height: np.ndarray, periodic: bool, peak: np.ndarray) -> None:
                                 best = (k * rows + j) * columns + i
                 peak[site] = best
     for site in range(len(peak)):
-        _root(peak, site)
+        root_of(peak, site)
 
 
 @kernel
@@ -201,16 +202,6 @@ def _relax(padded: np.ndarray, cells: np.ndarray) -> None:
                                 lead += closeness * ((cell == other) - (cell == own))
                     if lead > most:
                         most, cells[z, y, x] = lead, other
-
-
-@inlined
-def _root(parents: np.ndarray, node: int) -> int:
-    root = node
-    while parents[root] != root:
-        root = parents[root]
-    while parents[node] != root:
-        parents[node], node = root, parents[node]
-    return root
 
 
 def _passes(
@@ -259,11 +250,11 @@ def _merge(
     for basin in range(len(cells)):
         cells[basin] = basin
     for n in range(len(pairs)):
-        lower, higher = _root(cells, pairs[n, 0]), _root(cells, pairs[n, 1])
+        lower, higher = root_of(cells, pairs[n, 0]), root_of(cells, pairs[n, 1])
         if peaks[lower] > peaks[higher]:
             lower, higher = higher, lower
         # The root of the height keeps small closed cells before large ones with a wide neck.
         if peaks[lower] - max(levels[n], 0) < threshold * np.sqrt(max(peaks[lower], 1)):
             cells[lower] = higher
     for basin in range(len(cells)):
-        _root(cells, basin)
+        root_of(cells, basin)
