@@ -8,7 +8,7 @@ from tests.support.service import running_service
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
-FIRST_HALF = ("service", "releases", "properties")
+FIRST_HALF = ("service", "releases", "properties", "surveys", "client")
 
 
 @pytest.hookimpl(tryfirst=True)

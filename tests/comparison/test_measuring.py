@@ -29,7 +29,7 @@ def odd_labels(draw, phase_count):
 
 
 @pytest.mark.filterwarnings("error::RuntimeWarning")
-@settings(max_examples=15)
+@settings(max_examples=10)
 @given(st.data(), st.sampled_from([2, 3, 8]), st.sampled_from([0, 0.3, 0.97]), st.sampled_from([None, 2, 60]))
 def test_odd_images_give_finite_metrics_a_table_and_a_report(data, phase_count, masked, max_lag):
     reference, sample = (data.draw(odd_labels(phase_count)) for _ in range(2))

@@ -181,10 +181,14 @@ def test_phases_that_never_touch_stay_apart(coated, shape):
     assert interface(sample, -1) == pytest.approx((interface(labels, 0) + interface(labels, 1)) / 2, rel=0.1)
 
 
-def test_a_volume_is_isotropic_unless_a_thickness_axis_is_named():
-    flat = stretched((1.8, 3.6))
+@pytest.mark.parametrize(
+    ("side", "axes"), [(126, [None, 0, 1]), (160, [1])], ids=["nets alone", "after a fit"]
+)
+def test_a_volume_is_isotropic_unless_a_thickness_axis_is_named(side, axes):
+    flat = stretched((1.8, 3.6), (side, side))
     generator, ratio = train(flat), interface(flat, 0) / interface(flat, 1)
-    for axis, expected in [(None, 1), (0, ratio), (1, 1 / ratio)]:
+    for axis in axes:
+        expected = {None: 1, 0: ratio, 1: 1 / ratio}[axis]
         volume = generate(generator, (40, 44, 48), seed=0, through_thickness=axis)
         assert volume.shape == (40, 44, 48)
         assert interface(volume, 0) / interface(volume, 2) == pytest.approx(expected, rel=0.15)
