@@ -19,7 +19,7 @@ _NETS = Recipe()
 _ALIKE = 0.59  # below it, not even a model that fits closely takes over from the nets
 _NEAR = 0.62  # above it, more time is spent on an image: a lower limit would mostly answer to a trial's noise
 _UNLIKE = 0.64  # above it, shapes are lost
-_LEAD = 0.02  # by which a model that needs smoothing has to beat the nets, which assume less
+_LEAD = 0.02  # by which a model that does not pass by itself must beat the nets, which assume less
 
 _SAME_TURNS = 0.005  # equal discs are told apart by a percent in size, yet no smoothing would improve them
 _LEAST_AREA = 128 * 128
@@ -74,7 +74,8 @@ def _chosen(plan: Plan, progress: Progress) -> Recipe:
     nets = run_trial(plan, _NETS)
     if nets <= (_ALIKE if fits_closely else _UNLIKE + _LEAD):
         return _NETS
-    return smoothed if run_trial(plan, smoothed) < nets - _LEAD else _NETS
+    best = min([smoothed, exact] if fits_closely else [smoothed], key=lambda recipe: run_trial(plan, recipe))
+    return best if run_trial(plan, best) < nets - _LEAD else _NETS
 
 
 def _fit(plan: Plan, cells_only: bool, progress: Progress) -> Fit | None:

@@ -54,7 +54,6 @@ LOOSE = 1.3 * EXACT
 _RARE_PENALTY = (
     1.2  # on the misfit beyond an exact one: more would pass over a rare model that is the right one
 )
-_CLOSE_ENOUGH = {2: 0.6 * EXACT, 3: 0.0}  # an image shows what was fitted; a volume hangs on more
 _HOPELESS = 0.30  # refining takes a misfit down by half at most, so a worse guess is not worth the time
 
 
@@ -129,8 +128,8 @@ def fit_models(
         hopeful = [fit.model for fit in fits[: stage.survivors] if fit.misfit.total < limit]
         if not hopeful:
             return None
-        if number > 2 and not _CLOSE_ENOUGH[ndim] < fits[0].misfit.total < 2 * EXACT:
-            break  # precision is lost on a model that only comes near, and on one that is already right
+        if number > 2 and fits[0].misfit.total > 2 * EXACT:
+            break  # precision is lost on a model that only comes near
         evolved = [_evolved(model, stage, trials, rng) for model in hopeful]
         plainer = [model.simplified(steps) for model in evolved for steps in _PLAIN_STEPS]
         evolved = list(dict.fromkeys(evolved + plainer))
