@@ -37,6 +37,7 @@ _NORMS: dict[Form, int] = {
 _CUTS = 8
 _REACH = 1.15  # how far bodies may swell to meet the fraction; the time to draw goes with its cube
 _FIBRE_ASPECT = 5  # a longer cylinder may bend
+_SHORTEST_FIBRE = 12  # a section hardly shows a fibre's length, and one that is too short conducts too little
 _SEGMENT_RADII = 4  # a bent fibre's straight pieces: shorter ones look smoother, and there are more
 _BEAD_RADII = 1.5  # from one bead of a chain to the next: they neither part nor melt into a fibre
 _MOST_FILLED = 0.9  # of space, by hollow bodies with their insides
@@ -93,14 +94,19 @@ class Bodies(Model):
         return [name for name in super().free() if not fixed.get(name)]
 
     def span(self, name: str) -> Span:
+        span = self.SPANS[name]
+        if name == "aspect" and self.form == "cylinder" and not self.crowding:
+            return span._replace(low=_SHORTEST_FIBRE) if self._is_fibre else span._replace(high=_FIBRE_ASPECT)
         if name != "aspect" or not self.crowding:
-            return self.SPANS[name]
+            return span
         most = _MOST_JAMMED_ASPECT if self._filled > _DENSE and self.texture == 1 else _MOST_PACKED_ASPECT
-        return Span(1 / most, most, min(self.SPANS[name].step, np.log(most) / 2), logarithmic=True)
+        return Span(1 / most, most, min(span.step, np.log(most) / 2), logarithmic=True)
 
     @property
     def is_rare(self) -> bool:
         """Grains that fill most of space are packed. Corners or fines would mimic any rock's cement."""
+        if self.form == "ellipsoid" and self.aspect > _FIBRE_ASPECT and not self.crowding:
+            return True  # its sections are nearly those of a fibre
         return self.fraction > _DENSE and (not self.crowding or self.fines > 0 or self.form != "ellipsoid")
 
     def loosely_fitted(self) -> Self:
@@ -121,7 +127,7 @@ class Bodies(Model):
     @property
     def _semi_axes(self) -> np.ndarray:
         """Of a coarse body of mean volume, were they to overlap freely. Four volumes over area is `size`."""
-        aspect = float(np.clip(self.aspect, *self.span("aspect")[:2]))
+        aspect = float(np.clip(self.aspect, *self.span("aspect")[:2])) if self.crowding else self.aspect
         radius = self.size * (1 + 2 * aspect) / (4 * aspect) * np.exp(-(self.spread**2))
         return radius * np.array([aspect, 1, 1])
 
