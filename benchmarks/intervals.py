@@ -12,11 +12,11 @@ import argparse
 import json
 from collections import defaultdict
 from functools import cache
-from multiprocessing import Pool
 from pathlib import Path
 
 import numpy as np
 
+from benchmarks.rows import each_row
 from models.batches import probe_first
 from models.comparison.assessor import Assessor
 from models.estimates import estimate, values_of
@@ -105,14 +105,13 @@ def main():
     arguments = parser.parse_args()
     names = load_tool("materials").MATERIALS
     OUTPUT.mkdir(exist_ok=True)
-    with Pool(2) as pool:
-        pool.map(truth_of, names, 1)
-        cases = [
-            (name, arguments.first_seed + n, n < arguments.solved)
-            for n in range(arguments.each)
-            for name in names
-        ]
-        report(pool.starmap(run_case, cases, 1))
+    list(each_row(truth_of, names))
+    cases = [
+        (name, arguments.first_seed + n, n < arguments.solved)
+        for n in range(arguments.each)
+        for name in names
+    ]
+    report(list(each_row(run_case, *zip(*cases, strict=True))))
 
 
 if __name__ == "__main__":

@@ -51,9 +51,7 @@ EXACT = 0.038
 """A misfit that a model's own sections reach. Fits to real materials end above 0.04."""
 LOOSE = 1.3 * EXACT
 """A section with few objects can fit even its own model this badly."""
-_RARE_PENALTY = (
-    1.2  # on the misfit beyond an exact one: more would pass over a rare model that is the right one
-)
+_RARE_PENALTY = 1.2  # on the misfit beyond an exact one: more would pass over a rare model that is right
 _HOPELESS = 0.30  # refining takes a misfit down by half at most, so a worse guess is not worth the time
 
 
@@ -64,9 +62,8 @@ class Fit(NamedTuple):
     @property
     def score(self) -> float:
         """A model that is rare in nature must fit well to win."""
-        return self.misfit.total + _RARE_PENALTY * self.model.is_rare * max(
-            self.misfit.total - 0.75 * EXACT, 0
-        )
+        beyond = max(self.misfit.total - 0.75 * EXACT, 0)
+        return self.misfit.total + _RARE_PENALTY * self.model.is_rare * beyond
 
 
 class Target(NamedTuple):
