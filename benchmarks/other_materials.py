@@ -23,6 +23,17 @@ def _directions(count, rng):
     return vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
 
 
+def _noise(shape, width, rng):
+    noise = ndimage.gaussian_filter(rng.normal(size=shape), width, mode="wrap")
+    return noise / noise.std()
+
+
+def _lines(shape, per_cell, length, rng):
+    """Points along straight lines, one cell apart."""
+    starts = _points(shape, per_cell, rng)
+    return (starts + np.arange(length)[:, None, None] * _directions(len(starts), rng)).reshape(-1, 3)
+
+
 def coarsened_blend(shape, seed):
     """Two phases that unmix and coarsen under surface tension, as in dealloyed gold."""
     field = np.random.default_rng(seed).random(shape, np.float32)
@@ -68,27 +79,22 @@ def duplex_grains(shape, seed):
 def cemented_sand(shape, seed):
     """Overlapping rough grains, whose narrowest pores are filled. The pores conduct."""
     rng = np.random.default_rng(seed)
-    noise = ndimage.gaussian_filter(rng.normal(size=shape), 2, mode="wrap")
-    depth = _distances(shape, _points(shape, 1 / 2200, rng))[0] + 0.7 * noise / noise.std()
+    noise = _noise(shape, 2, rng)
+    depth = _distances(shape, _points(shape, 1 / 2200, rng))[0] + 0.7 * noise
     return _lowest(ndimage.gaussian_filter(depth, 1.2, mode="wrap"), 0.75)
 
 
 def tubes(shape, seed):
     """Straight hollow fibres."""
-    rng = np.random.default_rng(seed)
-    starts = _points(shape, 1 / 26000, rng)
-    lines = starts + np.arange(70)[:, None, None] * _directions(len(starts), rng)
-    return _lowest(np.abs(_distances(shape, lines.reshape(-1, 3))[0] - 5), 0.2)
+    lines = _lines(shape, 1 / 26000, 70, np.random.default_rng(seed))
+    return _lowest(np.abs(_distances(shape, lines)[0] - 5), 0.2)
 
 
 def fibres_and_spheres(shape, seed):
     """Two fillers in one matrix."""
     rng = np.random.default_rng(seed)
-    starts = _points(shape, 1 / 12000, rng)
-    lines = starts + np.arange(60)[:, None, None] * _directions(len(starts), rng)
-    fibres, spheres = (
-        _distances(shape, each)[0] for each in (lines.reshape(-1, 3), _points(shape, 1 / 14000, rng))
-    )
+    lines = _lines(shape, 1 / 12000, 60, rng)
+    fibres, spheres = (_distances(shape, each)[0] for each in (lines, _points(shape, 1 / 14000, rng)))
     return _lowest(np.minimum(fibres / 2.5, spheres / 8), 0.22)
 
 
@@ -106,11 +112,75 @@ def rough_walls(shape, seed):
     """A closed foam whose walls wander and have holes."""
     rng = np.random.default_rng(seed)
     distance, _ = _distances(shape, _points(shape, 1 / 15000, rng), 2)
-    noise = ndimage.gaussian_filter(rng.normal(size=shape), 3, mode="wrap")
-    return _lowest(distance[..., 1] - distance[..., 0] + noise / noise.std(), 0.22)
+    return _lowest(distance[..., 1] - distance[..., 0] + _noise(shape, 3, rng), 0.22)
 
 
-DEVELOPED_ON = (coarsened_blend, hollow_spheres, aggregates, two_sizes, duplex_grains, cemented_sand)
-HELD_OUT = (tubes, fibres_and_spheres, bubbles, rough_walls)
+def closed_foam(shape, seed):
+    """Walls between cells that grew from random points."""
+    distance, _ = _distances(shape, _points(shape, 1 / 14000, np.random.default_rng(seed)), 2)
+    return _lowest(distance[..., 1] - distance[..., 0], 0.18)
+
+
+def rough_pores(shape, seed):
+    """Pores with detail on every scale, as in a soil. They conduct."""
+    rng = np.random.default_rng(seed)
+    return 1 - _lowest(sum(width * _noise(shape, width, rng) for width in (4, 2, 1)), 0.27)
+
+
+def pellets(shape, seed):
+    """Short rods with round ends."""
+    return _lowest(_distances(shape, _lines(shape, 1 / 4500, 18, np.random.default_rng(seed)))[0], 0.22)
+
+
+def stars(shape, seed):
+    """Six arms from each centre, as in equiaxed dendrites."""
+    rng = np.random.default_rng(seed)
+    centres = _points(shape, 1 / 14000, rng)
+    arms = spatial.transform.Rotation.random(len(centres), rng).as_matrix()
+    points = centres[:, None] + np.arange(-17, 18)[:, None, None, None] * arms
+    return _lowest(_distances(shape, points.reshape(-1, 3))[0], 0.2)
+
+
+def clumps(shape, seed):
+    """Spheres that gather in clumps, as a badly mixed filler does."""
+    rng = np.random.default_rng(seed)
+    parents = _points(shape, 1 / 22000, rng)
+    centres = parents + rng.normal(0, 7, (22, *parents.shape))
+    return _lowest(_distances(shape, centres.reshape(-1, 3))[0], 0.25)
+
+
+def crumpled_flakes(shape, seed):
+    """Patches of wavy sheets, as in vermicular graphite."""
+    rng = np.random.default_rng(seed)
+    return _lowest(np.abs(_noise(shape, 6, rng)) + np.maximum(_noise(shape, 5, rng), 0), 0.15)
+
+
+def edge_pores(shape, seed):
+    """Channels along the edges of uneven grains, as melt in a rock. They conduct."""
+    distance, _ = _distances(shape, _points(shape, 1 / 7000, np.random.default_rng(seed)), 3)
+    return 1 - _lowest(ndimage.gaussian_filter(distance[..., 2] - distance[..., 0], 1, mode="wrap"), 0.18)
+
+
+def coated_pores(shape, seed):
+    """A fine sponge with large round pores, as left by a pore former."""
+    rng = np.random.default_rng(seed)
+    large = _distances(shape, _points(shape, 1 / 14000, rng))[0] < 11
+    return _lowest(_noise(shape, 1.8, rng) + 10 * large, 0.3)
+
+
+def eutectic_colonies(shape, seed):
+    """Grains of parallel lamellae, each with its own direction."""
+    rng = np.random.default_rng(seed)
+    centres = _points(shape, 1 / 30000, rng)
+    which = _distances(shape, centres)[1]
+    offsets = (np.moveaxis(np.indices(shape), 0, -1) - centres[which] + np.divide(shape, 2)) % shape
+    return _lowest(np.cos((offsets * _directions(len(centres), rng)[which]).sum(-1) * 2 * np.pi / 11), 0.35)
+
+
+DEVELOPED_ON = (
+    *(coarsened_blend, hollow_spheres, aggregates, two_sizes, duplex_grains, cemented_sand),
+    *(tubes, fibres_and_spheres, closed_foam, rough_pores, pellets),
+)
+HELD_OUT = (bubbles, rough_walls, stars, clumps, crumpled_flakes, edge_pores, coated_pores, eutectic_colonies)
 """No setting was chosen by these. Once one is, it belongs above, and a new material here."""
 MATERIALS = {make.__name__: make for make in DEVELOPED_ON + HELD_OUT}

@@ -122,7 +122,7 @@ class Level:
             if self.aim.scatter
             else int(np.clip(_MODELLED_CELLS[len(self.shape)] // cells, 1, _MOST_MODELLED))
         )
-        model = model.at_fraction(float(np.clip(self.fractions[model.phase], 1e-4, 1 - 1e-4)))
+        model = model.at_fraction(self.fractions[model.phase])
         drawn = (model.draw(self.shape, self.periodic, self.rng) for _ in range(tries))
         return next(drawn) if tries == 1 else min(drawn, key=self._energy)
 

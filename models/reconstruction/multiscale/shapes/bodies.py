@@ -2,10 +2,12 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import ClassVar, Literal, Self
+from typing import ClassVar, Self
 
 import numpy as np
 
+from models.reconstruction.multiscale.shapes.chains import bent, frames_along, unit
+from models.reconstruction.multiscale.shapes.forms import SOLIDS, Form, Solid
 from models.reconstruction.multiscale.shapes.model import (
     UNREACHED,
     Model,
@@ -15,31 +17,13 @@ from models.reconstruction.multiscale.shapes.model import (
     stretch_along,
 )
 from models.reconstruction.multiscale.shapes.packing import JAMMED, pushed_apart
-from models.reconstruction.multiscale.shapes.stamping import BALL, BOX, CYLINDER, stamp
+from models.reconstruction.multiscale.shapes.stamping import BALL, stamp
 
-Form = Literal["ellipsoid", "cylinder", "box", "polyhedron", "beads"]
-
-# The volume of each form, where its semi-axes are one. A polyhedron is a box with random corners cut off.
-_VOLUMES: dict[Form, float] = {
-    "ellipsoid": 4.19,
-    "cylinder": 6.28,
-    "box": 8.0,
-    "polyhedron": 6.0,
-    "beads": 5.1,
-}
-_NORMS: dict[Form, int] = {
-    "ellipsoid": BALL,
-    "beads": BALL,
-    "cylinder": CYLINDER,
-    "box": BOX,
-    "polyhedron": BOX,
-}
-_CUTS = 8
 _REACH = 1.15  # how far bodies may swell to meet the fraction; the time to draw goes with its cube
-_FIBRE_ASPECT = 5  # a longer cylinder may bend
+_RODS = ("capsule", "cylinder")
+_FIBRE_ASPECT = 5  # a longer rod may bend
 _SHORTEST_FIBRE = 12  # a section hardly shows a fibre's length, and one that is too short conducts too little
-_SEGMENT_RADII = 4  # a bent fibre's straight pieces: shorter ones look smoother, and there are more
-_BEAD_RADII = 1.5  # from one bead of a chain to the next: they neither part nor melt into a fibre
+_WIDEST_PLATE = 4  # in a blend, over the width of the spheres
 _MOST_FILLED = 0.9  # of space, by hollow bodies with their insides
 _DENSE, _RESTING = 0.7, 0.6  # a section hardly shows crowding, and a loose dense packing has closed throats
 _COMPACTED = 0.7  # past jamming, cores are pressed evenly into each other, which keeps throats open
@@ -58,6 +42,7 @@ class Bodies(Model):
         "hollow": Span(0.2, 0.93, 0.05),
         "fines": Span(0.03, 0.85, 0.1),
         "fineness": Span(1 / 6, 0.7, 0.2, logarithmic=True),
+        "fine_aspect": Span(1 / 20, 40, 0.3, logarithmic=True),
         "texture": Span(1 / 40, 40, 0.4, logarithmic=True),
     }
 
@@ -77,7 +62,9 @@ class Bodies(Model):
     fines: float = 0.0
     """The share of the bodies' volume that is in a second, smaller kind."""
     fineness: float = 0.35
-    """The size of that kind, over the size of the others."""
+    """The width of that kind, over the width of the others."""
+    fine_aspect: float = 0.0
+    """The aspect of that kind, as in a blend of fibres and spheres. With 0, it is the others'."""
     upright: bool = False
     """All bodies have their centres in the section, as fibres that are cut across do."""
 
@@ -85,18 +72,25 @@ class Bodies(Model):
         fixed = {
             "crowding": self.crowding == 0,
             "bend": not self._is_fibre,
-            "necks": _NORMS[self.form] != BALL,
-            "aspect": self.form == "beads",  # a section does not show how long a crooked chain is
+            "necks": self._solid.norm != BALL,
+            "aspect": self.form == "beads" or self.fine_aspect > 0,  # a section shows too little to tell
             "hollow": not self.hollow,
             "fines": not self.fines,
             "fineness": not self.fines,
+            "fine_aspect": not self.fine_aspect,
         }
         return [name for name in super().free() if not fixed.get(name)]
 
     def span(self, name: str) -> Span:
         span = self.SPANS[name]
-        if name == "aspect" and self.form == "cylinder" and not self.crowding:
-            return span._replace(low=_SHORTEST_FIBRE) if self._is_fibre else span._replace(high=_FIBRE_ASPECT)
+        if name == "fineness" and 0 < self.fine_aspect < 1:
+            return span._replace(high=_WIDEST_PLATE)
+        if name == "fine_aspect":
+            return span._replace(low=_SHORTEST_FIBRE) if self.form == "capsule" else span._replace(high=1)
+        if name == "aspect" and self._is_fibre:
+            return span._replace(low=_SHORTEST_FIBRE)
+        if name == "aspect" and self.form in _RODS and not self.crowding:
+            return span._replace(low=1 if self.form == "capsule" else span.low, high=_FIBRE_ASPECT)
         if name != "aspect" or not self.crowding:
             return span
         most = _MOST_JAMMED_ASPECT if self._filled > _DENSE and self.texture == 1 else _MOST_PACKED_ASPECT
@@ -107,16 +101,37 @@ class Bodies(Model):
         """Grains that fill most of space are packed. Corners or fines would mimic any rock's cement."""
         if self.form == "ellipsoid" and self.aspect > _FIBRE_ASPECT and not self.crowding:
             return True  # its sections are nearly those of a fibre
+        if self.fine_aspect:
+            return True
         return self.fraction > _DENSE and (not self.crowding or self.fines > 0 or self.form != "ellipsoid")
+
+    @property
+    def encloses(self) -> bool:
+        return self.hollow > 0
 
     def loosely_fitted(self) -> Self:
         """Dense grains that no ideal packing fits are taken for a compacted rock's."""
         return replace(self, crowding=_COMPACTED) if self.fraction > _DENSE and self.crowding else self
 
     @property
+    def _solid(self) -> Solid:
+        return SOLIDS[self.form]
+
+    @property
+    def _fine_scale(self) -> np.ndarray:
+        """The semi-axes of the second kind, over those of the first."""
+        return self.fineness * np.array([(self.fine_aspect or self.aspect) / self.aspect, 1, 1])
+
+    @property
+    def _fines_per_body(self) -> float:
+        """How many of the second kind there are, for each body that there would be without it."""
+        coarse, fine = (self._solid.volume(each) for each in (self.aspect, self.fine_aspect or self.aspect))
+        return self.fines * coarse / fine / self.fineness**3
+
+    @property
     def _is_fibre(self) -> bool:
         return self.form == "beads" or (
-            self.form == "cylinder" and self.aspect > _FIBRE_ASPECT and not self.crowding
+            self.form in _RODS and self.aspect > _FIBRE_ASPECT and not self.crowding
         )
 
     @property
@@ -133,27 +148,29 @@ class Bodies(Model):
 
     @property
     def _density(self) -> float:
-        return float(-np.log1p(-self._filled) / (_VOLUMES[self.form] * self._semi_axes.prod()))
+        length, radius, _ = self._semi_axes
+        return float(-np.log1p(-self._filled) / (self._solid.volume(length / radius) * radius**3))
 
-    def at_fraction(self, fraction: float) -> Self:
+    def _resized(self, moved: Self) -> Self:
         """Bodies keep their size and change in number. Once they are jammed, they swell or shrink."""
-        if not self.crowding or not fraction:
-            return replace(self, fraction=fraction)
-        more = 1.0 if self.crowding > 0.85 * JAMMED else min(fraction / self.fraction, JAMMED / self.crowding)
-        size = self.size * np.cbrt(np.log1p(-fraction) / np.log1p(-self.fraction) / more)
-        return replace(self, fraction=fraction, size=float(size), crowding=self.crowding * more)
+        if not self.crowding:
+            return moved
+        jammed = self.crowding > 0.85 * JAMMED
+        more = 1.0 if jammed else min(moved.fraction / self.fraction, JAMMED / self.crowding)
+        size = self.size * np.cbrt(np.log1p(-moved.fraction) / np.log1p(-self.fraction) / more)
+        return replace(moved, size=float(size), crowding=self.crowding * more)
 
     def depth(self, shape: tuple[int, int, int], periodic: bool, rng: np.random.Generator) -> np.ndarray:
-        longest = self._semi_axes.max() * np.exp(self.spread)
+        longest = (self._semi_axes * np.maximum(self._fine_scale, 1)).max() * np.exp(self.spread)
         box = periodic_box(shape, periodic, (4 if self.crowding else 2.5) * longest)
         centres, axes = self._placed(box, rng)
         if self._is_fibre and (self.bend or self.form == "beads"):
-            centres, axes = _bent(centres, axes, self.bend, self.form == "beads", rng)
-        cuts = _unit(rng.normal(size=(len(centres), _CUTS * (self.form == "polyhedron"), 3)))
+            centres, axes = bent(centres, axes, self.bend, self.form, rng)
+        cuts = unit(rng.normal(size=(len(centres), self._solid.cuts, 3)))
         frames = axes / (axes**2).sum(2, keepdims=True)
         field, reach = np.full(shape, UNREACHED), _REACH + self.necks
         extents = reach * np.abs(axes).sum(1)
-        stamp(field, box, centres, frames, extents, cuts, _NORMS[self.form], reach, float(self.necks))
+        stamp(field, box, centres, frames, extents, cuts, self._solid.norm, reach, float(self.necks))
         if self.hollow:
             field -= np.float32((1 + self.hollow) / 2 * self._shrinkage)
             np.abs(field, out=field)
@@ -175,38 +192,34 @@ class Bodies(Model):
             1.5 * semi_axes.prod() ** (1 / 3) * box[1:].prod() if self.upright else box.prod()
         )
         coarse = max(1, int(expected * (1 - self.fines) + rng.random()))
-        fine = round(expected * self.fines / self.fineness**3)
+        fine = round(expected * self._fines_per_body)
         count = coarse + fine
         centres = rng.random((count, 3)) * box * [not self.upright, 1, 1]
-        own = _unit(rng.normal(size=(count, 3)) @ stretch_along(self.axis, self.texture))
+        own = unit(rng.normal(size=(count, 3)) @ stretch_along(self.axis, self.texture))
         if self.upright:
-            own = _unit(own * [0, 1, 1])
-        sizes = log_normal_sizes(coarse, self.spread, rng)
+            own = unit(own * [0, 1, 1])
+        sizes = np.outer(log_normal_sizes(coarse, self.spread, rng), semi_axes)
         if fine:
-            sizes = np.append(sizes, self.fineness * log_normal_sizes(fine, self.spread, rng))
-        axes = _frames(own, rng, self.upright) * semi_axes[:, None] * sizes[:, None, None]
+            fines = np.outer(log_normal_sizes(fine, self.spread, rng), semi_axes * self._fine_scale)
+            sizes = np.concatenate([sizes, fines])
+        axes = frames_along(own, rng, self.upright) * sizes[..., None]
         if self.crowding and count > 1:
             # Bodies that fill most of space rest on each other, and the small ones fit between the large.
             crowding = max(self.crowding, _RESTING * (self._filled > _DENSE)) * (1 + 0.3 * self.spread)
-            core = crowding / (density * _VOLUMES["ellipsoid"] * semi_axes.prod())
+            core = crowding / (density * SOLIDS["ellipsoid"].bulk * semi_axes.prod())
             # Discs jam at 0.84 of a plane, where spheres jam at 0.64 of space.
             scale = np.sqrt(1.15 * core) if self.upright else np.cbrt(core)
             centres = pushed_apart(centres, scale * axes, box)
         return centres, axes
 
+    def _name(self, aspect: float) -> str:
+        if self.form in _RODS and aspect > _FIBRE_ASPECT:
+            return "fibres"
+        return self._solid.names[int(np.searchsorted([0.85, 1.18], aspect))]
+
     def described(self, shape: tuple[int, ...]) -> dict[str, object]:
         length, width = 2 * self._semi_axes[:2] * np.exp(-1.5 * self.spread**2) * self._shrinkage
-        names = {
-            "ellipsoid": ("flat ellipsoids", "spheres", "long ellipsoids"),
-            "cylinder": ("discs", "cylinders", "fibres" if self._is_fibre else "rods"),
-            "box": ("plates", "cubes", "bars"),
-            "polyhedron": ("angular flakes", "angular grains", "angular splinters"),
-            "beads": ("beads", "beads", "chains of beads"),
-        }
-        kind = (
-            "hollow " * bool(self.hollow)
-            + names[self.form][int(np.searchsorted([0.85, 1.18], length / width))]
-        )
+        kind = "hollow " * bool(self.hollow) + self._name(length / width)
         arrangement = "packed" if self.crowding else "overlapping"
         if len(shape) == 3:
             number = self._density * np.prod(shape)
@@ -215,9 +228,12 @@ class Bodies(Model):
                 self._density * np.prod(shape) * (0.75 * width if self.upright else (length + 2 * width) / 3)
             )
         extent = "thick" if length < width else "long"
-        fines = number * self.fines / self.fineness ** len(shape)
+        fines = number * self._fines_per_body * (1 if len(shape) == 3 else self._fine_scale.mean())
         number *= 1 - self.fines
-        beside = f", and about {fines:.0f} that are {self.fineness * width:.3g} px wide" * bool(self.fines)
+        others = self._name(self.fine_aspect) + " " if self.fine_aspect else ""
+        beside = f", and about {fines:.0f} {others}that are {self.fineness * width:.3g} px wide" * bool(
+            self.fines
+        )
         return {
             "kind": kind,
             "summary": f"About {number:.0f} {arrangement} {kind}, {width:.3g} px wide and {length:.3g} px "
@@ -228,33 +244,3 @@ class Bodies(Model):
             "size_spread": round(self.spread, 3),
             "arrangement": arrangement,
         }
-
-
-def _unit(vectors: np.ndarray) -> np.ndarray:
-    return vectors / np.linalg.norm(vectors, axis=-1, keepdims=True)
-
-
-def _frames(own: np.ndarray, rng: np.random.Generator, upright: bool = False) -> np.ndarray:
-    """Rotations whose first row is given."""
-    second = _unit(np.cross(own, [1.0, 0, 0] if upright else rng.normal(size=own.shape)))
-    return np.stack([own, second, np.cross(own, second)], axis=1)
-
-
-def _bent(
-    centres: np.ndarray, axes: np.ndarray, bend: float, beads: bool, rng: np.random.Generator
-) -> tuple[np.ndarray, np.ndarray]:
-    """Each fibre as a chain of short cylinders or of beads, whose turning changes slowly along it."""
-    lengths, radii = np.linalg.norm(axes[:, :2], axis=2).T
-    pieces = int(np.ceil(2 * lengths[0] / radii[0] / (_BEAD_RADII if beads else _SEGMENT_RADII)))
-    step, direction, turn = 2 * lengths[:, None] / pieces, _unit(axes[:, 0]), rng.normal(size=centres.shape)
-    place, places, directions = centres - axes[:, 0], [], []
-    for _ in range(pieces):
-        places.append(place + step * direction / 2)
-        directions.append(direction)
-        place, turn = place + step * direction, 0.8 * turn + 0.6 * rng.normal(size=turn.shape)
-        direction = _unit(direction + bend * _SEGMENT_RADII / np.sqrt(2) * np.cross(direction, turn))
-    # Pieces reach into each other, so that a fibre stays whole when it turns or is thinned.
-    semi_axes = np.tile(
-        np.column_stack([radii if beads else step[:, 0] / 2 + radii / 2, radii, radii]), (pieces, 1)
-    )
-    return np.concatenate(places), _frames(np.concatenate(directions), rng) * semi_axes[..., None]

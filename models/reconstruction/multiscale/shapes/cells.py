@@ -1,8 +1,8 @@
 """Laguerre cells, as in a polycrystal or a foam: their walls, their struts, or some of them whole."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
-from typing import ClassVar, Self
+from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 
@@ -47,16 +47,15 @@ class Cells(Model):
         return [name for name in super().free() if not fixed.get(name)]
 
     @property
+    def encloses(self) -> bool:
+        return not (self.struts or self.filled)
+
+    @property
     def _spacing(self) -> float:
         """The side of a cube with the mean volume of a cell."""
         if self.filled:
             return 1.5 * self.size * (1 - self.fraction)
         return 1.5 * self.size / self.fraction ** (1 - self.struts / 2) / (1 + self.struts / 2)
-
-    def at_fraction(self, fraction: float) -> Self:
-        """Cells keep their size. Their walls thicken, or more of them are filled."""
-        moved = replace(self, fraction=max(fraction, 1e-6))
-        return replace(moved, size=self.size * self._spacing / moved._spacing)
 
     def depth(self, shape: tuple[int, int, int], periodic: bool, rng: np.random.Generator) -> np.ndarray:
         box = periodic_box(shape, periodic, 3 * self._spacing * np.exp(self.spread))

@@ -9,7 +9,6 @@ import numpy as np
 
 from models.progress import Progress, no_progress
 from models.reconstruction.multiscale.shapes.bodies import Bodies
-from models.reconstruction.multiscale.shapes.cells import Cells
 from models.reconstruction.multiscale.shapes.guesses import first_guesses
 from models.reconstruction.multiscale.shapes.model import Model, Span
 from models.reconstruction.multiscale.shapes.traits import (
@@ -91,10 +90,10 @@ def fit_models(
     fraction: float,
     ndim: int,
     heading: float | None,
-    cells_only: bool = False,
+    closed: bool = False,
     progress: Progress = no_progress,
 ) -> Fit | None:
-    """The model that fits two-phase sections best, if any comes near. Closed cells, if asked for, always do.
+    """The model that fits two-phase sections best, if any comes near. `closed` walls always do.
 
     `heading` is the angle of a preferred axis in the sections, from x towards y. None is isotropic.
     """
@@ -105,8 +104,8 @@ def fit_models(
     target = Target(pooled(map(traits_of, thinned)), heading is not None)
     flattening = _flattening(crossing_rates(thinned), heading)
     guesses = first_guesses(fraction, target.traits.crossings, flattening, ndim == 2)
-    if cells_only:
-        guesses = [each for each in guesses if isinstance(each, Cells) and not each.struts]
+    if closed:
+        guesses = [each for each in guesses if each.encloses]
     elif target.traits.crossings > _FINEST:
         return None
     if heading is not None:
@@ -121,7 +120,7 @@ def fit_models(
     fits = _best_of_each_kind(trials(guesses, 1, True))
     for number, stage in enumerate(_STAGES):
         progress("fitting shapes", (number + 1) / (len(_STAGES) + 1))
-        limit = min(np.inf if cells_only else _HOPELESS, stage.lead * fits[0].misfit.total)
+        limit = min(np.inf if closed else _HOPELESS, stage.lead * fits[0].misfit.total)
         hopeful = [fit.model for fit in fits[: stage.survivors] if fit.misfit.total < limit]
         if not hopeful:
             return None

@@ -6,8 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from models.reconstruction.multiscale.shapes.bodies import Bodies, Form
+from models.reconstruction.multiscale.shapes.bodies import Bodies
 from models.reconstruction.multiscale.shapes.cells import Cells
+from models.reconstruction.multiscale.shapes.forms import Form
 from models.reconstruction.multiscale.shapes.model import Model
 from models.reconstruction.multiscale.shapes.packing import JAMMED
 from models.reconstruction.multiscale.shapes.waves import Waves
@@ -26,6 +27,7 @@ _SLENDER: list[tuple[Form, float, float]] = [
     ("cylinder", 1 / 16, 0.05),
     ("cylinder", 1 / 6, 0.05),
     ("cylinder", 3, 0.05),
+    ("capsule", 2.5, 0.05),
     ("cylinder", 18, 0.05),
     ("box", 1 / 5, 0.1),
     ("box", 5, 0.1),
@@ -52,12 +54,14 @@ def first_guesses(fraction: float, crossings: float, flattening: float, flat: bo
         if share < 0.45:
             guesses += [
                 Cells(**common, size=0.75 * chord, spread=0.05, taper=0.5),
+                Cells(**common, size=0.75 * chord, crowding=0.03, taper=0.8),
                 Cells(**common, size=0.75 * chord, spread=0.35, crowding=0.55),
                 Cells(**common, size=1.5 * chord, spread=0.05, struts=0.9, taper=0.5),
                 Waves(**common, size=2.5 * chord, order=8, sheets=True),
             ]
         if share <= 0.5:
             guesses += [Waves(**common, size=0.7 * chord, order=order) for order in (0.5, 15)]
+            guesses += [Waves(**common, size=1.3 * chord, order=0.5, roughness=0.35)]
             guesses += [Cells(**common, size=chord, spread=0.1, crowding=0.15, filled=True)]
     return guesses
 
@@ -67,12 +71,16 @@ def _bodies(plain: Bodies, flat: bool) -> Iterator[Bodies]:
     for form, aspect, spread in _COMPACT + (_OVAL + _SLENDER if plain.fraction < 0.7 else []):
         yield replace(plain, form=form, aspect=aspect, spread=spread)
     if sparse:
-        yield replace(plain, form="cylinder", aspect=25, bend=0.08)
+        yield replace(plain, form="capsule", aspect=25, bend=0.08)
         yield replace(plain, form="beads", aspect=10, bend=0.15)
+        blend = replace(plain, spread=0.05, fines=0.45, size=1.6 * plain.size)
+        yield replace(blend, form="capsule", fine_aspect=14)
+        yield replace(blend, fine_aspect=1 / 6, fineness=1.5)
     yield replace(plain, spread=0.05, fines=0.35, size=1.6 * plain.size)
     crowding = min(1.3 * plain.fraction + 0.03, JAMMED + 0.03)
     if plain.fraction < _MOST_SHELLS:
         shells = replace(plain, spread=0.08, hollow=0.7, size=2.5 * plain.size)
+        yield replace(shells, form="capsule", aspect=14)
         yield from (shells, replace(shells, crowding=min(2 * plain.fraction, JAMMED)))
     yield replace(plain, spread=0.05, fines=0.35, size=1.6 * plain.size, crowding=crowding)
     sintered = replace(plain, spread=0.15, necks=0.3)

@@ -47,6 +47,11 @@ class Model:
         """Whether it explains few real materials, though it can come near many."""
         return False
 
+    @property
+    def encloses(self) -> bool:
+        """Whether its phase lies in walls that close around pieces of the other."""
+        return False
+
     def loosely_fitted(self) -> Self:
         """With the usual values of parameters that only a close fit could have told."""
         return self
@@ -70,7 +75,16 @@ class Model:
         return replace(self, **plain)
 
     def at_fraction(self, fraction: float) -> Self:
-        """With another fraction, at the same length scale."""
+        """With another fraction, at the same length scale. No model has none of a phase."""
+        return self._resized(replace(self, fraction=float(np.clip(fraction, 1e-4, 1 - 1e-4))))
+
+    def _resized(self, moved: Self) -> Self:
+        """`moved` differs from this model in its fraction alone, and gets this one's spacing."""
+        return replace(moved, size=self.size * self._spacing / moved._spacing)
+
+    @property
+    def _spacing(self) -> float:
+        """The length that stays when the fraction changes."""
         raise NotImplementedError
 
     def draw(self, shape: tuple[int, ...], periodic: bool, rng: np.random.Generator) -> np.ndarray:

@@ -4,19 +4,26 @@ import numpy as np
 
 from models.kernels import inlined, kernel
 
-BALL, CYLINDER, BOX = range(3)
+BALL, CAPSULE, CYLINDER, BOX = range(4)
 
 
 @inlined
-def _norm(form: int, a: float, b: float, c: float, cuts: np.ndarray) -> float:
+def _norm(form: int, a: float, b: float, c: float, aspect: float, cuts: np.ndarray) -> float:
     if form == BALL:
         return np.sqrt(a * a + b * b + c * c)
+    if form == CAPSULE:
+        return np.sqrt(max(1 + (abs(a) - 1) * aspect, 0.0) ** 2 + b * b + c * c)
     if form == CYLINDER:
         return max(abs(a), np.sqrt(b * b + c * c))
     norm = max(abs(a), abs(b), abs(c))
     for n in range(len(cuts)):
         norm = max(norm, a * cuts[n, 0] + b * cuts[n, 1] + c * cuts[n, 2])
     return norm
+
+
+@inlined
+def _square(vector: np.ndarray) -> float:
+    return vector[0] ** 2 + vector[1] ** 2 + vector[2] ** 2
 
 
 @kernel
@@ -34,6 +41,7 @@ def stamp(
     """Lower the field to each cell's distance from a centre, in that body's own semi-axes."""
     for n in range(len(centres)):
         centre, frame, extent = centres[n], frames[n], extents[n]
+        aspect = np.sqrt(_square(frame[1]) / _square(frame[0]))
         for z in range(int(np.ceil(centre[0] - extent[0])), int(np.floor(centre[0] + extent[0])) + 1):
             if z % box[0] >= field.shape[0]:
                 continue
@@ -59,7 +67,7 @@ def stamp(
                     if column < len(row):
                         dx = x - centre[2]
                         a, b = start[0] + frame[0, 2] * dx, start[1] + frame[1, 2] * dx
-                        norm = _norm(form, a, b, start[2] + frame[2, 2] * dx, cuts[n])
+                        norm = _norm(form, a, b, start[2] + frame[2, 2] * dx, aspect, cuts[n])
                         if norm < reach:
                             blend = max(necks - abs(norm - row[column]), 0.0)
                             row[column] = min(norm, row[column]) - blend * blend / (4 * necks + 1e-9)
