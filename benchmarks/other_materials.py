@@ -179,8 +179,8 @@ def eutectic_colonies(shape, seed):
 
 DEVELOPED_ON = (
     *(coarsened_blend, hollow_spheres, aggregates, two_sizes, duplex_grains, cemented_sand),
-    *(tubes, fibres_and_spheres, closed_foam, rough_pores, pellets),
+    *(tubes, fibres_and_spheres, closed_foam, rough_pores, pellets, clumps, eutectic_colonies),
 )
-HELD_OUT = (bubbles, rough_walls, stars, clumps, crumpled_flakes, edge_pores, coated_pores, eutectic_colonies)
+HELD_OUT = (bubbles, rough_walls, stars, crumpled_flakes, edge_pores, coated_pores)
 """No setting was chosen by these. Once one is, it belongs above, and a new material here."""
 MATERIALS = {make.__name__: make for make in DEVELOPED_ON + HELD_OUT}

@@ -43,6 +43,8 @@ class Bodies(Model):
         "fines": Span(0.03, 0.85, 0.1),
         "fineness": Span(1 / 6, 0.7, 0.2, logarithmic=True),
         "fine_aspect": Span(1 / 20, 40, 0.3, logarithmic=True),
+        "clump": Span(3, 300, 0.4, logarithmic=True),
+        "clump_width": Span(0.8, 10, 0.2, logarithmic=True),
         "texture": Span(1 / 40, 40, 0.4, logarithmic=True),
     }
 
@@ -65,6 +67,10 @@ class Bodies(Model):
     """The width of that kind, over the width of the others."""
     fine_aspect: float = 0.0
     """The aspect of that kind, as in a blend of fibres and spheres. With 0, it is the others'."""
+    clump: float = 0.0
+    """The mean number of bodies in a clump. With 0, they do not gather."""
+    clump_width: float = 2.0
+    """The standard deviation of their places in it, in radii."""
     upright: bool = False
     """All bodies have their centres in the section, as fibres that are cut across do."""
 
@@ -74,6 +80,8 @@ class Bodies(Model):
             "bend": not self._is_fibre,
             "necks": self._solid.norm != BALL,
             "aspect": self.form == "beads" or self.fine_aspect > 0,  # a section shows too little to tell
+            "clump": not self.clump,
+            "clump_width": not self.clump,
             "hollow": not self.hollow,
             "fines": not self.fines,
             "fineness": not self.fines,
@@ -101,7 +109,7 @@ class Bodies(Model):
         """Grains that fill most of space are packed. Corners or fines would mimic any rock's cement."""
         if self.form == "ellipsoid" and self.aspect > _FIBRE_ASPECT and not self.crowding:
             return True  # its sections are nearly those of a fibre
-        if self.fine_aspect:
+        if self.fine_aspect or self.clump:
             return True
         return self.fraction > _DENSE and (not self.crowding or self.fines > 0 or self.form != "ellipsoid")
 
@@ -149,7 +157,12 @@ class Bodies(Model):
     @property
     def _density(self) -> float:
         length, radius, _ = self._semi_axes
-        return float(-np.log1p(-self._filled) / (self._solid.volume(length / radius) * radius**3))
+        overlap = (
+            self.clump * 4.19 / (4 * np.pi * (self.clump_width**2 + 0.2)) ** 1.5
+        )  # with those of its clump
+        return float(
+            -np.log1p(-self._filled) * (1 + overlap / 2) / (self._solid.volume(length / radius) * radius**3)
+        )
 
     def _resized(self, moved: Self) -> Self:
         """Bodies keep their size and change in number. Once they are jammed, they swell or shrink."""
@@ -162,7 +175,9 @@ class Bodies(Model):
 
     def depth(self, shape: tuple[int, int, int], periodic: bool, rng: np.random.Generator) -> np.ndarray:
         longest = (self._semi_axes * np.maximum(self._fine_scale, 1)).max() * np.exp(self.spread)
-        box = periodic_box(shape, periodic, (4 if self.crowding else 2.5) * longest)
+        box = periodic_box(
+            shape, periodic, (4 if self.crowding else 2.5 + 3 * self.clump_width * bool(self.clump)) * longest
+        )
         centres, axes = self._placed(box, rng)
         if self._is_fibre and (self.bend or self.form == "beads"):
             centres, axes = bent(centres, axes, self.bend, self.form, rng)
@@ -195,6 +210,9 @@ class Bodies(Model):
         fine = round(expected * self._fines_per_body)
         count = coarse + fine
         centres = rng.random((count, 3)) * box * [not self.upright, 1, 1]
+        if self.clump:
+            clumps = rng.integers(max(1, round(count / self.clump)), size=count)
+            centres = centres[clumps] + rng.normal(0, self.clump_width * semi_axes[1], (count, 3))
         own = unit(rng.normal(size=(count, 3)) @ stretch_along(self.axis, self.texture))
         if self.upright:
             own = unit(own * [0, 1, 1])
@@ -220,7 +238,7 @@ class Bodies(Model):
     def described(self, shape: tuple[int, ...]) -> dict[str, object]:
         length, width = 2 * self._semi_axes[:2] * np.exp(-1.5 * self.spread**2) * self._shrinkage
         kind = "hollow " * bool(self.hollow) + self._name(length / width)
-        arrangement = "packed" if self.crowding else "overlapping"
+        arrangement = "packed" if self.crowding else "clumped" if self.clump else "overlapping"
         if len(shape) == 3:
             number = self._density * np.prod(shape)
         else:

@@ -63,6 +63,7 @@ def first_guesses(fraction: float, crossings: float, flattening: float, flat: bo
             guesses += [Waves(**common, size=0.7 * chord, order=order) for order in (0.5, 15)]
             guesses += [Waves(**common, size=1.3 * chord, order=0.5, roughness=0.35)]
             guesses += [Cells(**common, size=chord, spread=0.1, crowding=0.15, filled=True)]
+            guesses += [Cells(**common, size=1.3 * chord, crowding=0.1, lamellae=count) for count in (3, 8)]
     return guesses
 
 
@@ -73,6 +74,7 @@ def _bodies(plain: Bodies, flat: bool) -> Iterator[Bodies]:
     if sparse:
         yield replace(plain, form="capsule", aspect=25, bend=0.08)
         yield replace(plain, form="beads", aspect=10, bend=0.15)
+        yield replace(plain, spread=0.05, clump=15, clump_width=2, size=0.85 * plain.size)
         blend = replace(plain, spread=0.05, fines=0.45, size=1.6 * plain.size)
         yield replace(blend, form="capsule", fine_aspect=14)
         yield replace(blend, fine_aspect=1 / 6, fineness=1.5)

@@ -40,10 +40,11 @@ def find_walls(images: Sequence[np.ndarray], blank: int) -> Walls | None:
     area = sum(np.count_nonzero(image != blank) for image in images)
     if wall_area > 0.3 * area:
         return None
-    faces = dividing = cell_count = sealed_count = 0
+    faces = dividing = cell_count = sealed_count = largest = 0
     distances = []
     for image in images:
         cells, count = ndimage.label(image == 1 - phase)
+        largest += int(np.bincount(cells.ravel())[1:].max(initial=0))
         sealed_count += ndimage.label(cells, np.ones((3, 3)))[1]
         distances.append(ndimage.distance_transform_edt(cells)[cells > 0])
         nearest = ndimage.distance_transform_edt(cells == 0, return_distances=False, return_indices=True)
@@ -59,6 +60,8 @@ def find_walls(images: Sequence[np.ndarray], blank: int) -> Walls | None:
         faces, cell_count = faces + int(crossings), cell_count + count
     if cell_count < 8 or dividing < 0.9 * wall_area:
         return None
+    if largest > (area - wall_area) / 2:
+        return None  # one cell is a matrix, and the walls are rings in it
     # A line of unit length crosses 4 / pi faces, averaged over its directions.
     thickness = wall_area / faces * 4 / np.pi
     return Walls(
