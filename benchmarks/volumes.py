@@ -36,11 +36,11 @@ def truth_of(name):
     return volume[len(volume) // 2], pieces, float(volume.mean())
 
 
-def conductivities(volumes, per_phase, axes):
-    """By volume and axis. With no `axes`, the material is isotropic, and volumes take the axes in turn."""
+def conductivities(volumes, per_phase):
+    """By volume and axis."""
     return [
-        [conduct(material(np.ascontiguousarray(volume)), per_phase, axis)[0] for axis in axes or [n % 3]]
-        for n, volume in enumerate(volumes)
+        [conduct(material(np.ascontiguousarray(volume)), per_phase, axis)[0] for axis in range(3)]
+        for volume in volumes
     ]
 
 
@@ -56,8 +56,7 @@ def row(name):
     options = {"phase_fractions": [1 - fraction, fraction], "through_thickness": 0 if pressed else None}
     generator, shape = train(section, seed=SEED), pieces[0].shape
     samples = [generate(generator, shape, SEED, index, **options) for index in range(5)]
-    axes = [0, 1, 2] if pressed or name in ROCKS else []  # a rock has few grains across
-    ours, true = (conductivities(each, [1, 100] if phase else [1, 0], axes) for each in (samples, pieces))
+    ours, true = (conductivities(each, [1, 100] if phase else [1, 0]) for each in (samples, pieces))
     ratios = (
         np.median(ours, 0) / np.mean(true, 0) if pressed else [np.median(np.mean(ours, 1)) / np.mean(true)]
     )

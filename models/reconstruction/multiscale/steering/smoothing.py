@@ -26,6 +26,7 @@ from models.reconstruction.multiscale.steering.weights import far_off, weights
 _BLOCK_CELLS = 1 << 18  # a block fits the cache; smaller ones would all have the same statistics
 _MEASURED_SLICES = 64  # along each axis: more hardly change the estimate, and take their time
 _SPECK = 64  # in cells: clusters up to this size are always traced, and tracing costs their size
+_VISITS = 0.65  # interface faces swept, for each cell: more rounds particles little further, and takes longer
 _MOST_BOOST = 8  # more overrules the net, and leaves ragged outlines
 
 
@@ -37,11 +38,12 @@ class Schedule(NamedTuple):
     largest_traced_cluster: int
     finest_noise: float  # 1 samples from the smoothing net, and less leaves smoother outlines
     coarser_noise: float
+    most_sweeps: int = 0  # of the finest level, where outlines are sparse
 
 
 # An image is drawn nearly right, and only needs correcting. A volume's slices are drawn from nets that
 # see one plane each, and need many free sweeps to agree with each other. A model's shapes only need detail.
-_SCHEDULES = {2: Schedule(3, 4, 6, 1.5, 4096, 0.8, 0.6), 3: Schedule(4, 20, 2, 0.0, _SPECK, 1.0, 1.0)}
+_SCHEDULES = {2: Schedule(3, 4, 6, 1.5, 4096, 0.7, 0.6, 12), 3: Schedule(4, 20, 2, 0.0, _SPECK, 1.0, 1.0)}
 _MODELLED = Schedule(5, 0, 2, 1.5, _SPECK, 0.7, 0.0)
 
 
@@ -101,7 +103,7 @@ class Steering:
         """Sweep with weights that rise gradually, and then on for any statistic that is still far off."""
         if recipe.model is not None:
             self.schedule = _MODELLED
-        sweeps = self.schedule.coarser_sweeps if self.level else self.schedule.finest_sweeps
+        sweeps = self._sweep_count()
         rows = row_starts(self.lattice).ravel()
         blocks = np.array_split(rows, min(len(rows), -(-self.cells // _BLOCK_CELLS)))
         rules, weight = self._rules(), self._weights(self.cells / len(blocks))
@@ -119,6 +121,14 @@ class Steering:
                 for vector in boost:  # local shapes must hold their own against a stronger pull
                     families(vector, self.layout).patterns[:] = vector.max()
             self._sweep(rules, weight * boost, blocks, rng, portion(progress, 0.9, 0.9))
+
+    def _sweep_count(self) -> int:
+        """A sweep takes the time of its outlines. Sparse ones are long curves, which settle slowly."""
+        if self.level:
+            return self.schedule.coarser_sweeps
+        faces = families(self.targets[0], self.layout).contacts.sum() / 2
+        affordable = min(round(_VISITS / max(faces, 1e-9)), self.schedule.most_sweeps)
+        return max(self.schedule.finest_sweeps, affordable)
 
     def _sweep(
         self,
