@@ -29,6 +29,7 @@ from models.reconstruction.multiscale.shapes.walls import find_walls
 from models.reconstruction.multiscale.statistics import tracked_phases
 from models.threads import side_by_side
 
+_LARGE_IMAGE = 420**2  # in pixels; a smaller one would be learnt by heart, and its first sample would wait
 _SLICES_PER_AXIS = 32  # of a volume: more add little to its statistics, and are all stored
 
 
@@ -84,10 +85,9 @@ def _train(
     """Structure looks much alike from one level to the next, so each net goes on from the coarser one."""
     chains: dict[tuple[str, str, int], dict[Role, Lesson]] = defaultdict(dict)
     for view, source in examples.items():
-        repeats = int(np.clip(np.cbrt(len(source.cells)) // 64, 1, 3)) if view == VOLUME else 1
         for role in roles(levels, source.ndim):
             size, chunks = _LESSONS[source.ndim][role.task]
-            chains[view, role.task, role.parity][role] = Lesson(size, repeats * chunks)
+            chains[view, role.task, role.parity][role] = Lesson(size, chunks * _repeats(source, role))
     total = sum(lesson.chunks for chain in chains.values() for lesson in chain.values())
     done, lock = 0, threading.Lock()
 
@@ -110,6 +110,13 @@ def _train(
     for view, own in zip(views, side_by_side(fit, range(len(views)), views, chains.values()), strict=True):
         nets[view] |= own
     return nets
+
+
+def _repeats(source: Examples, role: Role) -> int:
+    """A large reference has more to teach. In an image, the finest smoothing nets gain most by it."""
+    if source.ndim == 3:
+        return int(np.clip(np.cbrt(len(source.cells)) // 64, 1, 3))
+    return 3 if len(source.cells) > _LARGE_IMAGE and role.task == "smooth" and role.level < 2 else 1
 
 
 def _views(references: Sequence[Material]) -> tuple[dict[str, list[np.ndarray]], dict[str, list[np.ndarray]]]:

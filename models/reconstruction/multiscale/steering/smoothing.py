@@ -43,7 +43,7 @@ class Schedule(NamedTuple):
 
 # An image is drawn nearly right, and only needs correcting. A volume's slices are drawn from nets that
 # see one plane each, and need many free sweeps to agree with each other. A model's shapes only need detail.
-_SCHEDULES = {2: Schedule(3, 4, 6, 1.5, 4096, 0.7, 0.6, 12), 3: Schedule(4, 20, 2, 0.0, _SPECK, 1.0, 1.0)}
+_SCHEDULES = {2: Schedule(3, 4, 6, 1.5, 4096, 0.8, 0.6, 12), 3: Schedule(4, 20, 2, 0.0, _SPECK, 1.0, 1.0)}
 _MODELLED = Schedule(5, 0, 2, 1.5, _SPECK, 0.7, 0.0)
 
 
