@@ -24,10 +24,11 @@ class Outlines(NamedTuple):
         room = np.where(
             self.closed, self.lengths * (self.lengths > 3 * stride), self.lengths - stride * strides
         )
-        counts = np.ceil(room.clip(0) * (self.lengths > _SHORTEST_LOOP) / every).astype(int)
-        line = np.repeat(np.arange(len(counts)), counts)[:, None]
-        sets_out = every * (np.arange(len(line)) - np.repeat(counts.cumsum() - counts, counts))
-        along = (sets_out[:, None] + stride * np.arange(strides + 1)) % self.lengths[line]
+        # Counted on from one outline to the next, or sparse walks would favour short loops and their starts.
+        ends = np.append(0, room.clip(0) * (self.lengths > _SHORTEST_LOOP)).cumsum()
+        sets_out = np.arange(every / 2, ends[-1], every)[:, None]
+        line = np.searchsorted(ends, sets_out, "right") - 1
+        along = (sets_out - ends[line] + stride * np.arange(strides + 1)) % self.lengths[line]
         return np.interp(self.begins[line] + along, self.travelled, self.points)
 
 

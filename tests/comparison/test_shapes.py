@@ -105,6 +105,11 @@ def test_nine_in_ten_pieces_of_one_material_match():
     assert verdicts.count("matches") >= 18
 
 
+def test_a_much_larger_piece_of_a_fine_material_has_the_same_outlines():
+    found = compared(blobs((256, 256), size=1.3, seed=1), blobs((1024, 1024), size=1.3, seed=2))
+    assert found.measures["outlines"].samples[1] < 0.56
+
+
 def test_lamellae_that_zeroed_nets_broke_up_differ(shared):
     reference = load_labels(shared / "data/references/copolymer.png")
     trained = train(reference)
