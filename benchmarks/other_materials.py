@@ -177,10 +177,54 @@ def eutectic_colonies(shape, seed):
     return _lowest(np.cos((offsets * _directions(len(centres), rng)[which]).sum(-1) * 2 * np.pi / 11), 0.35)
 
 
+def cracked_grains(shape, seed):
+    """Large spheres that thin, wandering cracks run through, as in a cycled electrode."""
+    rng = np.random.default_rng(seed)
+    depth = _distances(shape, _points(shape, 1 / 16000, rng))[0] + 100 * (
+        np.abs(_noise(shape, 7, rng)) < 0.12
+    )
+    return _lowest(depth, 0.4)
+
+
+def ribbons(shape, seed):
+    """Long flat strips, as in a paper."""
+    rng = np.random.default_rng(seed)
+    starts = _points(shape, 1 / 12000, rng)
+    along, across, _ = np.swapaxes(spatial.transform.Rotation.random(len(starts), rng).as_matrix(), 0, 1)
+    points = starts + np.arange(50)[:, None, None, None] * along + np.arange(9)[:, None, None] * across
+    return _lowest(_distances(shape, points.reshape(-1, 3))[0], 0.2)
+
+
+def ligaments(shape, seed):
+    """Winding threads that seldom branch, as in a polymer aerogel."""
+    rng = np.random.default_rng(seed)
+    return _lowest(np.hypot(_noise(shape, 4, rng), _noise(shape, 4, rng)), 0.2)
+
+
+def loose_grit(shape, seed):
+    """Angular grains that shrank from each other, with some missing. The pores conduct."""
+    rng = np.random.default_rng(seed)
+    centres = _points(shape, 1 / 9000, rng)
+    distance, which = _distances(shape, centres, 2)
+    gap = (distance[..., 0] - distance[..., 1]) * (rng.random(len(centres)) > 0.1)[which[..., 0]]
+    return _lowest(ndimage.gaussian_filter(gap, 1.5, mode="wrap"), 0.7)
+
+
 DEVELOPED_ON = (
     *(coarsened_blend, hollow_spheres, aggregates, two_sizes, duplex_grains, cemented_sand),
     *(tubes, fibres_and_spheres, closed_foam, rough_pores, pellets, clumps, eutectic_colonies),
 )
-HELD_OUT = (bubbles, rough_walls, stars, crumpled_flakes, edge_pores, coated_pores)
+HELD_OUT = (
+    bubbles,
+    rough_walls,
+    stars,
+    crumpled_flakes,
+    edge_pores,
+    coated_pores,
+    cracked_grains,
+    ribbons,
+    ligaments,
+    loose_grit,
+)
 """No setting was chosen by these. Once one is, it belongs above, and a new material here."""
 MATERIALS = {make.__name__: make for make in DEVELOPED_ON + HELD_OUT}

@@ -17,6 +17,7 @@ from models.reconstruction.multiscale.shapes.cells import Cells
 from models.reconstruction.multiscale.shapes.fitting import fit_models
 from models.reconstruction.multiscale.shapes.outlines import separability, survey
 from models.reconstruction.multiscale.shapes.packing import near_pairs, pushed_apart
+from models.reconstruction.multiscale.shapes.walls import find_walls
 from models.reconstruction.multiscale.shapes.waves import Waves
 from tests.support.generating import generate, train
 from tests.support.judging import load_labels, load_tool
@@ -30,6 +31,11 @@ MODELS = [
     Bodies(phase=1, fraction=0.25, size=9, form="ellipsoid", hollow=0.7, crowding=0.45),
     Bodies(phase=1, fraction=0.3, size=9, form="ellipsoid", fines=0.4),
     Bodies(phase=1, fraction=0.2, size=5, form="beads", aspect=10, bend=0.15),
+    Bodies(phase=1, fraction=0.2, size=7, form="capsule", aspect=12, hollow=0.65, bend=0.05),
+    Bodies(phase=1, fraction=0.25, size=9, form="capsule", fines=0.4, fine_aspect=13),
+    Bodies(phase=1, fraction=0.25, size=4, form="ellipsoid", clump=15),
+    Cells(phase=1, fraction=0.35, size=6, lamellae=3),
+    Waves(phase=1, fraction=0.3, size=9, roughness=0.3),
     Cells(phase=0, fraction=0.4, size=9, filled=True),
     Cells(phase=1, fraction=0.2, size=2.5, spread=0.3),
     Cells(phase=1, fraction=0.15, size=4, struts=0.9, taper=0.5),
@@ -54,6 +60,13 @@ def test_a_model_has_its_fraction_and_wraps_only_if_asked(model, shape, periodic
     assert np.mean(labels == model.phase) == pytest.approx(model.fraction, abs=0.03)
     if periodic:
         assert np.mean(labels[..., 0] != labels[..., -1]) < 2.5 * np.mean(np.diff(labels) != 0) + 0.05
+
+
+@pytest.mark.parametrize("model", MODELS)
+def test_a_model_is_described_at_any_fraction(model):
+    for fraction in (0, 0.5, 1):
+        found = model.at_fraction(fraction).described((64, 64, 64))
+        assert all(np.isfinite(value) for value in found.values() if not isinstance(value, str))
 
 
 @given(seeds)
@@ -84,6 +97,20 @@ def test_a_section_of_hollow_spheres_is_fitted_as_such():
     section = (np.abs(distance - 10) < 2).astype(np.uint8)
     found = fit_models([section], section.mean(), 3, None).model.described((96, 96, 96))
     assert (found["kind"], found["width_px"]) == ("hollow spheres", pytest.approx(24, rel=0.12))
+
+
+def test_a_section_of_colonies_is_fitted_with_their_period():
+    rng, places = np.random.default_rng(0), np.indices((1, 192, 192)).reshape(3, -1).T
+    own = spatial.KDTree(rng.random((60, 3)) * [80, 192, 192] - [40, 0, 0]).query(places)[1]
+    waves = spatial.transform.Rotation.random(60, rng).apply([2 * np.pi / 11, 0, 0])
+    section = (np.cos((places * waves[own]).sum(1)) > 0.4).reshape(192, 192).astype(np.uint8)
+    found = fit_models([section], section.mean(), 3, None).model.described((96, 96, 96))
+    assert (found["kind"], found["period_px"]) == ("colonies of lamellae", pytest.approx(11, rel=0.15))
+
+
+def test_rings_in_a_matrix_are_no_closed_cells():
+    filled = discs(256, 60, (9, 11))
+    assert find_walls([filled - ndimage.binary_erosion(filled, iterations=2)], 2) is None
 
 
 def test_small_particles_beside_large_ones_keep_their_outlines(shared):

@@ -107,14 +107,15 @@ class Cells(Model):
             "open cells": self.struts,
         }
         kind = next((name for name, applies in kinds.items() if applies), "closed cells")
-        period = f". Lamellae repeat every {self._spacing / self.lamellae:.3g} px" if self.lamellae else ""
+        periods = {"period_px": round(self._spacing / self.lamellae, 2)} if self.lamellae else {}
         diameter = self._spacing * np.cbrt(6 / np.pi)
         number = np.prod(shape) / self._spacing**3 * (1 if len(shape) == 3 else diameter * 1.15)
         return {
             "kind": kind,
             "summary": f"About {number:.0f} {kind}, {diameter:.3g} px wide at the mean volume, "
-            f"grown from seeds whose sizes spread by {self.spread:.0%}{period}",
+            f"grown from seeds whose sizes spread by {self.spread:.0%}",
             "count": round(float(number)),
             "width_px": round(float(diameter), 2),
             "size_spread": round(self.spread, 3),
+            **periods,
         }
