@@ -70,6 +70,14 @@ def test_a_model_is_described_at_any_fraction(model):
 
 
 @given(seeds)
+@settings(max_examples=8)
+def test_overlapping_bodies_keep_their_size_however_many_fall_in_view(seed):
+    fibres = Bodies(phase=1, fraction=0.15, size=5.8, form="cylinder", aspect=15)
+    depth = fibres.depth((64, 64, 64), False, np.random.default_rng(seed))
+    assert np.quantile(depth, 0.15) == pytest.approx(1, abs=0.03)
+
+
+@given(seeds)
 @settings(max_examples=5)
 def test_packed_spheres_do_not_overlap(seed):
     box, rng = np.full(3, 40), np.random.default_rng(seed)

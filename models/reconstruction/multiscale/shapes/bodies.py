@@ -20,6 +20,15 @@ from models.reconstruction.multiscale.shapes.packing import JAMMED, pushed_apart
 from models.reconstruction.multiscale.shapes.stamping import BALL, stamp
 
 _REACH = 1.15  # how far bodies may swell to meet the fraction; the time to draw goes with its cube
+_HELPINGS = (
+    0.75,
+    0.7,
+    0.8,
+    0.9,
+    1,
+    1,
+)  # of the bodies still missing: larger ones overshoot, smaller take longer
+_NEAR_FULL = 0.015  # the cut makes up this share of the volume, which is half a percent in size
 _RODS = ("capsule", "cylinder")
 _FIBRE_ASPECT = 5  # a longer rod may bend
 _SHORTEST_FIBRE = 12  # a section hardly shows a fibre's length, and one that is too short conducts too little
@@ -157,12 +166,9 @@ class Bodies(Model):
     @property
     def _density(self) -> float:
         length, radius, _ = self._semi_axes
-        overlap = (
-            self.clump * 4.19 / (4 * np.pi * (self.clump_width**2 + 0.2)) ** 1.5
-        )  # with those of its clump
-        return float(
-            -np.log1p(-self._filled) * (1 + overlap / 2) / (self._solid.volume(length / radius) * radius**3)
-        )
+        clumpmates = self.clump * 4.19 / (4 * np.pi * (self.clump_width**2 + 0.2)) ** 1.5  # at one place
+        covering = -np.log1p(-self._filled) * (1 + clumpmates / 2)
+        return float(covering / (self._solid.volume(length / radius) * radius**3))
 
     def _resized(self, moved: Self) -> Self:
         """Bodies keep their size and change in number. Once they are jammed, they swell or shrink."""
@@ -178,18 +184,34 @@ class Bodies(Model):
         box = periodic_box(
             shape, periodic, (4 if self.crowding else 2.5 + 3 * self.clump_width * bool(self.clump)) * longest
         )
-        centres, axes = self._placed(box, rng)
-        if self._is_fibre and (self.bend or self.form == "beads"):
-            centres, axes = bent(centres, axes, self.bend, self.form, rng)
-        cuts = unit(rng.normal(size=(len(centres), self._solid.cuts, 3)))
-        frames = axes / (axes**2).sum(2, keepdims=True)
-        field, reach = np.full(shape, UNREACHED), _REACH + self.necks
-        extents = reach * np.abs(axes).sum(1)
-        stamp(field, box, centres, frames, extents, cuts, self._solid.norm, reach, float(self.necks))
+        field = np.full(shape, UNREACHED)
+        if self.crowding:
+            self._add(field, box, 1.0, rng)
+        else:
+            self._fill(field, box, rng)
         if self.hollow:
             field -= np.float32((1 + self.hollow) / 2 * self._shrinkage)
             np.abs(field, out=field)
         return field
+
+    def _fill(self, field: np.ndarray, box: np.ndarray, rng: np.random.Generator) -> None:
+        """Meet the fraction by number. Chance puts more or fewer in view, which a cut would resize."""
+        missing = 1.0
+        for share in _HELPINGS:
+            self._add(field, box, share * missing, rng)
+            empty = max(np.count_nonzero(field >= 1), 1) / field.size
+            if (missing := 1 - np.log(empty) / np.log1p(-self._filled)) < _NEAR_FULL:
+                break
+
+    def _add(self, field: np.ndarray, box: np.ndarray, share: float, rng: np.random.Generator) -> None:
+        """A share of the bodies that the fraction calls for."""
+        centres, axes = self._placed(box, share, rng)
+        if self._is_fibre and (self.bend or self.form == "beads"):
+            centres, axes = bent(centres, axes, self.bend, self.form, rng)
+        cuts = unit(rng.normal(size=(len(centres), self._solid.cuts, 3)))
+        frames, reach = axes / (axes**2).sum(2, keepdims=True), _REACH + self.necks
+        extents = reach * np.abs(axes).sum(1)
+        stamp(field, box, centres, frames, extents, cuts, self._solid.norm, reach, float(self.necks))
 
     @property
     def _shrinkage(self) -> float:
@@ -200,11 +222,15 @@ class Bodies(Model):
         # Upright bodies are as many as a section would cut of free ones, but all are cut at their widest.
         return float((np.sqrt(1.125 * lost) if self.upright else np.cbrt(lost)) ** -apart)
 
-    def _placed(self, box: np.ndarray, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+    def _placed(
+        self, box: np.ndarray, share: float, rng: np.random.Generator
+    ) -> tuple[np.ndarray, np.ndarray]:
         """Centres, and for each a matrix whose rows are the semi-axes, the body's own axis first."""
         semi_axes, density = self._semi_axes, self._density
-        expected = density * (
-            1.5 * semi_axes.prod() ** (1 / 3) * box[1:].prod() if self.upright else box.prod()
+        expected = (
+            share
+            * density
+            * (1.5 * semi_axes.prod() ** (1 / 3) * box[1:].prod() if self.upright else box.prod())
         )
         coarse = max(1, int(expected * (1 - self.fines) + rng.random()))
         fine = round(expected * self._fines_per_body)
