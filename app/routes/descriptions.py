@@ -11,11 +11,12 @@ from models.errors import InputError
 from models.memory import check_memory
 from models.requests import check_mask_shape
 from workers.microstructure.headers import image_header
+from workers.microstructure.made import Made
 from workers.microstructure.plan import Source, check_description, physics_of
 from workers.schemas.description import DescriptionOptions
 from workers.schemas.export import SAMPLE_RESULT_FILE
 from workers.schemas.survey import Measuring, Striking
-from workers.surveying.plan import Made, SurveyPlan, gives_statistics, plan_images, plan_made
+from workers.surveying.plan import SurveyPlan, gives_statistics, plan_images, plan_made
 
 router = APIRouter(tags=["descriptions"])
 

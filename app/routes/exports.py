@@ -10,10 +10,10 @@ from app.workspace import CurrentWorkspace, Workspace
 from models.errors import InputError
 from models.handover.checks import check_export
 from models.memory import check_memory
-from store.database import Json
 from store.files import stored_files
-from workers.microstructure.headers import image_header, sample_header
-from workers.microstructure.plan import exporting_of, options_of, physics_of_export
+from workers.microstructure.headers import image_header
+from workers.microstructure.made import Made
+from workers.microstructure.plan import exporting_of, physics_of_export
 from workers.schemas.export import SAMPLE_FILE, SAMPLE_RESULT_FILE, ExportOptions, sample_stem
 
 router = APIRouter(tags=["exports"])
@@ -25,9 +25,9 @@ SHORT_JOB_PIXELS = 2**19
 def export(options: ExportOptions, space: CurrentWorkspace) -> Job:
     """Write a reconstruction's sample, or a segmented image, for a viewer, DAMASK, Abaqus or PyBaMM."""
     uses = SegmentedImages(space, [] if options.image_id is None else [options.image_id]).resources
-    made, files = ({}, None) if uses else _sample(space, options)
-    header = image_header(uses[0]) if uses else sample_header(made)
-    exporting = exporting_of(options, options_of(made).get("stiffness"))
+    made, files = (None, None) if uses else _sample(space, options)
+    header = made.header if made else image_header(uses[0])
+    exporting = exporting_of(options, made and made.options.get("stiffness"))
     check_export(header, exporting, len(header.values))
     if not (physics := physics_of_export(exporting, len(header.values))).is_empty:
         coarse = [side // options.coarsen for side in header.shape]
@@ -36,7 +36,7 @@ def export(options: ExportOptions, space: CurrentWorkspace) -> Job:
     return space.submit("export", options, uses=uses, files=files, queue="short" if is_short else "long")
 
 
-def _sample(space: Workspace, options: ExportOptions) -> tuple[Json, dict[str, bytes]]:
+def _sample(space: Workspace, options: ExportOptions) -> tuple[Made, dict[str, bytes]]:
     """The job's result, and a copy of the sample's files, so that the job may be deleted meanwhile."""
     job = space.store.jobs.get(space.owner, options.job_id or "")
     if job.kind != "reconstruction" or job.state != "succeeded":
@@ -46,4 +46,7 @@ def _sample(space: Workspace, options: ExportOptions) -> tuple[Json, dict[str, b
             f"Job {job.id} has the samples 0 to {job.result['count'] - 1}, not {options.sample}."
         )
     tiff = space.store.files.read(stored_files(job.artifacts)[f"{sample_stem(options.sample)}.tif"])
-    return job.result, {SAMPLE_FILE: tiff, SAMPLE_RESULT_FILE: json.dumps(job.result).encode()}
+    return Made.model_validate(job.result), {
+        SAMPLE_FILE: tiff,
+        SAMPLE_RESULT_FILE: json.dumps(job.result).encode(),
+    }

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from models.requests import Header
-from store.database import Json
 from store.resources import Resource
 
 
@@ -19,12 +18,6 @@ def generator_headers(generator: Resource) -> list[Header]:
     shapes = generator.meta["reference_shapes"]
     normals = generator.meta.get("normals") or [None] * len(shapes)
     return [_header(generator, shape, normal) for shape, normal in zip(shapes, normals, strict=True)]
-
-
-def sample_header(result: Json) -> Header:
-    """Of the samples of a reconstruction."""
-    values, fractions = ([phase[key] for phase in result["phases"]] for key in ("value", "fraction"))
-    return Header("sample", tuple(result["shape"]), values, fractions, result["pixel_size_m"])
 
 
 def _header(resource: Resource, shape: Sequence[int], normal: int | None = None) -> Header:

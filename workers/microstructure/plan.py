@@ -13,7 +13,6 @@ from models.handover.checks import check_export
 from models.io.limits import describe_shape
 from models.labels import axis_names
 from models.requests import Conduction, Exporting, Header, Physics
-from store.database import Json
 from store.resources import Resource
 from workers.schemas import reconstruction as limits
 from workers.schemas.description import DescriptionOptions
@@ -65,11 +64,6 @@ def exporting_of(export: Export, stiffness: object = None) -> Exporting:
     return _EXPORTING.validate_python(
         {"stiffness": to_jsonable_python(stiffness)} | export.model_dump(exclude_none=True)
     )
-
-
-def options_of(result: Json) -> Json:
-    """Those that a finished job ran with."""
-    return (result.get("provenance") or {}).get("options", {})
 
 
 def physics_of_export(exporting: Exporting, phase_count: int) -> Physics:

@@ -21,10 +21,9 @@ from models.surveys.requests import (
 )
 from store.resources import Resource
 from workers.microstructure.headers import image_header
-from workers.schemas.base import JobResult
+from workers.microstructure.made import Made
 from workers.schemas.description import DescriptionOptions
 from workers.schemas.export import sample_stem
-from workers.schemas.images import Phase
 from workers.schemas.properties import Solving
 from workers.schemas.survey import Measuring
 
@@ -40,16 +39,6 @@ class Entry(BaseModel):
     image_id: str | None = None
     error: str | None = None
     pixels: int = 0
-
-
-class Made(JobResult):
-    """As much of a reconstruction's result as every release has stored."""
-
-    shape: list[int]
-    count: int
-    phases: list[Phase]
-    pixel_size_m: float | None
-    slice_spacing_m: float | None
 
 
 class SurveyPlan(BaseModel):
@@ -93,10 +82,7 @@ def plan_samples(
 
 def plan_made(options: Measuring, made: Made, memory: int) -> SurveyPlan:
     """For the samples of a finished reconstruction."""
-    values, fractions = [phase.value for phase in made.phases], [phase.fraction for phase in made.phases]
-    names = [phase_name(index, phase.name) for index, phase in enumerate(made.phases)]
-    header = Header("sample", tuple(made.shape), values, fractions, made.pixel_size_m)
-    return plan_samples(options, made.count, header, names, memory)
+    return plan_samples(options, made.count, made.header, made.phase_names, memory)
 
 
 def gives_statistics(options: DescriptionOptions, image: Resource) -> bool:

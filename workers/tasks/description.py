@@ -8,7 +8,6 @@ from pydantic_core import to_jsonable_python
 
 from models.comparison.assessor import assess
 from models.errors import InputError
-from models.io.export import read_sample
 from models.material import Material
 from models.progress import Progress, portion
 from models.properties.solving import solve
@@ -22,13 +21,12 @@ from models.surveys.fields import Field
 from workers.context import JobContext, Split
 from workers.images import load_phases
 from workers.microstructure.findings import publish, segmentation_warnings
-from workers.microstructure.loading import list_phases, load_source
+from workers.microstructure.loading import list_phases, load_made, load_sample, load_source
 from workers.microstructure.methods import add_methods, segmenting_steps
 from workers.microstructure.plan import Source, check_description, physics_of
 from workers.schemas.description import DescriptionOptions, DescriptionResult
-from workers.schemas.export import SAMPLE_RESULT_FILE
 from workers.surveying.measuring import load_image_field, measure_entry
-from workers.surveying.plan import Made, SurveyPlan, gives_statistics, plan_images, plan_made
+from workers.surveying.plan import SurveyPlan, gives_statistics, plan_images, plan_made
 from workers.surveying.publishing import report_survey
 
 MOST_PARTS = 64
@@ -49,7 +47,7 @@ def run(job: JobContext) -> DescriptionResult | Split:
     if not options.is_survey:
         return _finish(job, options, None)
     if options.job_id:
-        plan = plan_made(options, _reconstruction(job), memory)
+        plan = plan_made(options, load_made(job), memory)
     else:
         plan = plan_images(options, [job.resource(each) for each in options.measured_ids], memory)
     count, pixels = len(plan.entries), max(entry.pixels for entry in plan.entries)
@@ -79,30 +77,16 @@ def _measure(
         key, own = plan.entries[index].key, portion(progress, done / len(indices), (done + 1) / len(indices))
         own("measuring", 0)
         if options.job_id:
-            load = partial(_load_sample, job, options.job_id, key, plan)
+            load = partial(_load_sample, job, options.job_id, key)
         else:
             load = partial(load_image_field, job, plan, key, options.ignore_mask_id)
         measure_entry(job, plan, index, load, (options.strike_out or {}).get(key), own)
 
 
-def _reconstruction(job: JobContext) -> Made:
-    return Made.model_validate_json(job.read(job.upload_id, SAMPLE_RESULT_FILE))
-
-
-def _load_sample(job: JobContext, job_id: str, name: str, plan: SurveyPlan) -> Field:
+def _load_sample(job: JobContext, job_id: str, name: str) -> Field:
     if (tiff := job.read_artifact_of(job_id, name)) is None:
         raise InputError(f"Job {job_id} was deleted before its samples were measured.")
-    made, values = _reconstruction(job), np.array(plan.standard.values)
-    return Field(
-        Material(
-            read_sample(tiff, values).labels,
-            values,
-            made.pixel_size_m,
-            made.slice_spacing_m,
-            periodic=bool(made.provenance and made.provenance.options.get("periodic")),
-            names=tuple(plan.standard.names),
-        )
-    )
+    return Field(load_sample(load_made(job), tiff))
 
 
 def _finish(job: JobContext, options: DescriptionOptions, plan: SurveyPlan | None) -> DescriptionResult:
