@@ -103,10 +103,14 @@ class Steering:
         """Sweep with weights that rise gradually, and then on for any statistic that is still far off."""
         if recipe.model is not None:
             self.schedule = _MODELLED
-        sweeps = self._sweep_count()
+        sweeps = self.schedule.coarser_sweeps if self.level else self._finest_sweeps
         rows = row_starts(self.lattice).ravel()
         blocks = np.array_split(rows, min(len(rows), -(-self.cells // _BLOCK_CELLS)))
         rules, weight = self._rules(), self._weights(self.cells / len(blocks))
+        for vector in weight:  # more sweeps have time to settle under a stronger pull
+            families(vector, self.layout).spread[:] *= (
+                self._finest_sweeps / self.schedule.finest_sweeps
+            ) ** 0.8
         for number in range(sweeps):
             report = portion(progress, 0.9 * number / sweeps, 0.9 * (number + 1) / sweeps)
             self._sweep(rules, weight * 0.35 ** (1 - number / (sweeps - 1)), blocks, rng, report)
@@ -122,11 +126,10 @@ class Steering:
                     families(vector, self.layout).patterns[:] = vector.max()
             self._sweep(rules, weight * boost, blocks, rng, portion(progress, 0.9, 0.9))
 
-    def _sweep_count(self) -> int:
+    @property
+    def _finest_sweeps(self) -> int:
         """A sweep takes the time of its outlines. Sparse ones are long curves, which settle slowly."""
-        if self.level:
-            return self.schedule.coarser_sweeps
-        faces = families(self.targets[0], self.layout).contacts.sum() / 2
+        faces = families(self.targets[0], self.layout).contacts.sum() / 2 / 2**self.level
         affordable = min(round(_VISITS / max(faces, 1e-9)), self.schedule.most_sweeps)
         return max(self.schedule.finest_sweeps, affordable)
 

@@ -12,7 +12,7 @@ _CONTACT_PULL = 100  # an error of 1% is worth 2 nats; more rounds corners off t
 _CLUSTER_PULL = 15  # more would make the count up with specks
 _PATTERN_PULL = {2: 1, 3: 3}  # nets that see one plane each need more help with local shape
 _UNSEEN_PATTERN = 3  # times that, for patterns that the reference never shows
-_SPREAD_PULL = {2: 9, 3: 3}  # less leaves small particles out of round, and more gains nothing for its flips
+_SPREAD_PULL = 3  # less leaves small particles out of round, and more needs more sweeps to settle
 _CUBE_PULL = 20  # holds a volume's Euler number, at the cost of a little roughness
 _CURVE_PULL = 3  # on covariance and lineal path; more turns blobs stringy
 _DIAGONAL_SHARE = 0.5  # of that, since diagonal lines mostly repeat what those along the axes say
@@ -48,7 +48,7 @@ def weights(target: np.ndarray, layout: Layout, cells: float, aim: Aim, ndim: in
     weight.patterns[:] = _PATTERN_PULL[ndim] / (wanted.patterns * cells + _FEW + _RARE_PATTERNS * interface)
     weight.patterns[wanted.patterns == 0] *= _UNSEEN_PATTERN
     outlines = (wanted.contacts.sum((0, 1)) + wanted.contacts.sum((0, 2)))[: layout.tracked, None] / 2 * cells
-    weight.spread[:] = _SPREAD_PULL[ndim] / (wanted.spread * cells + _FEW + _RARE_PATTERNS * outlines)
+    weight.spread[:] = _SPREAD_PULL / (wanted.spread * cells + _FEW + _RARE_PATTERNS * outlines)
     if wanted.cubes.any():
         weight.cubes[:] = _CUBE_PULL / (wanted.cubes * cells + _FEW + _RARE_CUBES * interface)
     weight.pairs[:] = _CURVE_PULL * gentle / ((wanted.pairs**2).sum((1, 2), keepdims=True) + 1e-5)
