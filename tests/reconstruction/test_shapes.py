@@ -15,6 +15,7 @@ from models.reconstruction.multiscale.method import MultiscaleGenerator
 from models.reconstruction.multiscale.shapes.bodies import Bodies
 from models.reconstruction.multiscale.shapes.cells import Cells
 from models.reconstruction.multiscale.shapes.fitting import fit_models
+from models.reconstruction.multiscale.shapes.guesses import first_guesses
 from models.reconstruction.multiscale.shapes.outlines import separability, survey
 from models.reconstruction.multiscale.shapes.packing import near_pairs, pushed_apart
 from models.reconstruction.multiscale.shapes.walls import find_walls
@@ -60,6 +61,14 @@ def test_a_model_has_its_fraction_and_wraps_only_if_asked(model, shape, periodic
     assert np.mean(labels == model.phase) == pytest.approx(model.fraction, abs=0.03)
     if periodic:
         assert np.mean(labels[..., 0] != labels[..., -1]) < 2.5 * np.mean(np.diff(labels) != 0) + 0.05
+
+
+@given(st.floats(0.03, 0.97), st.floats(0.02, 0.25), st.sampled_from([0.2, 1, 4]))
+@settings(max_examples=6)
+def test_every_first_guess_can_be_drawn(fraction, crossings, flattening):
+    for model in first_guesses(fraction, crossings * 4 * fraction * (1 - fraction), flattening, True):
+        assert model.draw((48, 48), True, np.random.default_rng(0)).shape == (48, 48)
+        assert model.described((48, 48)).get("count", 0) >= 0
 
 
 @pytest.mark.parametrize("model", MODELS)

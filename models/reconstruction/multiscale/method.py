@@ -68,6 +68,8 @@ class MultiscaleGenerator:
         if request.phase_fractions is not None:
             model = model.at_fraction(request.phase_fractions[model.phase])
         start = model.described(request.shape)
+        if not recipe.exact:
+            start["summary"] = f"{start['summary']}. This only comes near the reference, and was smoothed"
         return self.learnt.summary() | {
             "start": start,
             "modelled_phase": model.phase,

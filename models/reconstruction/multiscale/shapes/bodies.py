@@ -20,14 +20,8 @@ from models.reconstruction.multiscale.shapes.packing import JAMMED, pushed_apart
 from models.reconstruction.multiscale.shapes.stamping import BALL, stamp
 
 _REACH = 1.15  # how far bodies may swell to meet the fraction; the time to draw goes with its cube
-_HELPINGS = (
-    0.75,
-    0.7,
-    0.8,
-    0.9,
-    1,
-    1,
-)  # of the bodies still missing: larger ones overshoot, smaller take longer
+# Shares of the bodies that are still missing: larger ones overshoot, and smaller ones take longer.
+_HELPINGS = (0.75, 0.7, 0.8, 0.9, 1, 1)
 _NEAR_FULL = 0.015  # the cut makes up this share of the volume, which is half a percent in size
 _RODS = ("capsule", "cylinder")
 _FIBRE_ASPECT = 5  # a longer rod may bend

@@ -100,6 +100,7 @@ def _bodies(plain: Bodies, flat: bool) -> Iterator[Bodies]:
 def _textured(body: Bodies, flattening: float) -> Bodies:
     if flattening == 1:
         return body
-    if body.aspect == 1:
+    aspect = body.fine_aspect or body.aspect  # a blend's spheres stay round
+    if aspect == 1:
         return replace(body, aspect=1 / flattening, texture=_ALIGNED)
-    return replace(body, texture=flattening ** (1.4 if body.aspect < 1 else -1.4))
+    return replace(body, texture=flattening ** (1.4 if aspect < 1 else -1.4))
