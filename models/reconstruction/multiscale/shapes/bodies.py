@@ -193,7 +193,7 @@ class Bodies(Model):
         missing = 1.0
         for share in _HELPINGS:
             self._add(field, box, share * missing, rng)
-            empty = max(np.count_nonzero(field >= 1), 1) / field.size
+            empty = max(int(np.count_nonzero(field >= 1)), 1) / field.size
             if (missing := 1 - np.log(empty) / np.log1p(-self._filled)) < _NEAR_FULL:
                 break
 
