@@ -160,7 +160,8 @@ class Bodies(Model):
     @property
     def _density(self) -> float:
         length, radius, _ = self._semi_axes
-        clumpmates = self.clump * 4.19 / (4 * np.pi * (self.clump_width**2 + 0.2)) ** 1.5  # at one place
+        clump_volume = (4 * np.pi * (self.clump_width**2 + 0.2)) ** 1.5
+        clumpmates = self.clump * SOLIDS["ellipsoid"].bulk / clump_volume  # at one place
         covering = -np.log1p(-self._filled) * (1 + clumpmates / 2)
         return float(covering / (self._solid.volume(length / radius) * radius**3))
 

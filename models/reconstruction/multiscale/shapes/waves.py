@@ -10,10 +10,9 @@ from scipy import fft
 
 from models.reconstruction.multiscale.shapes.model import Model, Span, periodic_box, stretch_along
 
-_TABLE = np.linspace(
-    0, 4, 256
-)  # wave numbers over their root mean square; no smooth spectrum reaches further
-_FINER = 3.0 ** np.arange(3)
+# Wave numbers over their root mean square. No smooth spectrum reaches further.
+_TABLE = np.linspace(0, 4, 256)
+_FINER = 3.0 ** np.arange(3)  # how much shorter each set of a rough field's waves is
 
 
 @dataclass(frozen=True, kw_only=True)

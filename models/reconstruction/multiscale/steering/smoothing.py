@@ -27,6 +27,7 @@ _BLOCK_CELLS = 1 << 18  # a block fits the cache; smaller ones would all have th
 _MEASURED_SLICES = 64  # along each axis: more hardly change the estimate, and take their time
 _SPECK = 64  # in cells: clusters up to this size are always traced, and tracing costs their size
 _VISITS = 0.65  # interface faces swept, for each cell: more rounds particles little further, and takes longer
+_PULL_GROWTH = 0.8  # of spread patterns, with the sweeps: more gives rounder particles and a worse S2
 _MOST_BOOST = 8  # more overrules the net, and leaves ragged outlines
 
 
@@ -103,14 +104,14 @@ class Steering:
         """Sweep with weights that rise gradually, and then on for any statistic that is still far off."""
         if recipe.model is not None:
             self.schedule = _MODELLED
-        sweeps = self.schedule.coarser_sweeps if self.level else self._finest_sweeps
+        finest_sweeps = self._finest_sweeps()
+        sweeps = self.schedule.coarser_sweeps if self.level else finest_sweeps
         rows = row_starts(self.lattice).ravel()
         blocks = np.array_split(rows, min(len(rows), -(-self.cells // _BLOCK_CELLS)))
         rules, weight = self._rules(), self._weights(self.cells / len(blocks))
-        for vector in weight:  # more sweeps have time to settle under a stronger pull
-            families(vector, self.layout).spread[:] *= (
-                self._finest_sweeps / self.schedule.finest_sweeps
-            ) ** 0.8
+        pull = (finest_sweeps / self.schedule.finest_sweeps) ** _PULL_GROWTH
+        for vector in weight:
+            families(vector, self.layout).spread[:] *= pull
         for number in range(sweeps):
             report = portion(progress, 0.9 * number / sweeps, 0.9 * (number + 1) / sweeps)
             self._sweep(rules, weight * 0.35 ** (1 - number / (sweeps - 1)), blocks, rng, report)
@@ -126,7 +127,6 @@ class Steering:
                     families(vector, self.layout).patterns[:] = vector.max()
             self._sweep(rules, weight * boost, blocks, rng, portion(progress, 0.9, 0.9))
 
-    @property
     def _finest_sweeps(self) -> int:
         """A sweep takes the time of its outlines. Sparse ones are long curves, which settle slowly."""
         faces = families(self.targets[0], self.layout).contacts.sum() / 2 / 2**self.level
